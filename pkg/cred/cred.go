@@ -38,14 +38,21 @@ func (c Credential) GoString() string { return c.String() }
 // LogValue keeps the secrets out of structured logs too.
 func (c Credential) LogValue() slog.Value { return slog.StringValue(c.String()) }
 
-// Source gives the credential of one identity. It serves one request: it may
-// remember the variables and files that it read, so make a new one to see changes.
+// Source gives the credential of one identity. Those of this module can be kept, and shared between goroutines:
+// each call reads the variables and files anew, and so sees a rotated secret or a new login.
 type Source interface {
 	// CacheKey names the identity, from local reads wherever it can. A cache
 	// calls it again after Credential and stores nothing if the answer changed.
 	CacheKey(context.Context) (Key, error)
 	// Credential fetches a fresh credential.
 	Credential(context.Context) (Credential, error)
+}
+
+// Snapshotter is a [Source] that can fix its view of the environment. A cache takes one snapshot
+// for each request, so that a key and the credential stored under it come from the same bytes.
+type Snapshotter interface {
+	// Snapshot returns a source that serves one request.
+	Snapshot() (Source, error)
 }
 
 // Key names a credential in a cache.

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/kube-cred/kube-cred/internal/seeded"
 	"github.com/kube-cred/kube-cred/pkg/cred"
+	"github.com/kube-cred/kube-cred/test/seeded"
 )
 
 func TestDigestTellsListsApartHoweverTheyAreSplit(t *testing.T) {

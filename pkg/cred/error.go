@@ -18,7 +18,7 @@ const (
 	NoCredentials
 	// Refused means that the cloud answered, and said no.
 	Refused
-	// Unavailable is a passing failure: the network, throttling, a 5xx or a timeout.
+	// Unavailable is a transient failure: the network, throttling, a 5xx or a timeout.
 	Unavailable
 	// NotFound means that the cluster does not exist or has no endpoint yet.
 	NotFound

@@ -6,8 +6,10 @@ import (
 )
 
 // Runtime is what a source may use of the program that it runs in.
-// The zero value keeps nothing, asks nobody and logs nothing.
+// The zero value reads the process's environment, keeps nothing, asks nobody and logs nothing.
 type Runtime struct {
+	// Env holds the variables and files that choose an identity. Nil means [ProcessEnv].
+	Env Env
 	// Cache keeps the credentials that a source needs on its way, such as role sessions.
 	Cache Cache
 	// Logins keeps interactive logins.
@@ -50,6 +52,21 @@ func (r Runtime) Get(ctx context.Context, source Source) (Credential, error) {
 		return source.Credential(ctx)
 	}
 	return r.Cache.Get(ctx, source)
+}
+
+// Evict removes the source's credential from the cache, after a server has refused it.
+// It reports whether the cache can do that: one with a method Evict(Key) can.
+func (r Runtime) Evict(ctx context.Context, source Source) bool {
+	cache, canEvict := r.Cache.(interface{ Evict(Key) })
+	if !canEvict {
+		return false
+	}
+	key, err := source.CacheKey(ctx)
+	if err != nil || key.Digest == "" {
+		return false
+	}
+	cache.Evict(key)
+	return true
 }
 
 // Logf formats a line for the log, if there is one.

@@ -1,0 +1,27 @@
+// Package plain checks users' text before it becomes part of a host, a path or an argument.
+package plain
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+// Word reports whether text starts with an ASCII letter or digit, and has only those and the given punctuation.
+func Word(text, punctuation string) bool {
+	return text != "" && strings.Contains(alphanumeric, text[:1]) && strings.Trim(text, alphanumeric+punctuation) == ""
+}
+
+// Only reports whether text has only ASCII letters, digits and the given punctuation.
+func Only(text, punctuation string) bool { return strings.Trim(text, alphanumeric+punctuation) == "" }
+
+// Printable quotes text that a terminal would act on, or that would break a table: control characters, and marks that reorder a line.
+func Printable(text string) string {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
