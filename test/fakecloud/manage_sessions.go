@@ -1,0 +1,15 @@
+package fakecloud
+
+import "time"
+
+// ExpireAWSSessions ends every role session, and with it each token that one has signed, as an hour's wait would.
+func (c *Cloud) ExpireAWSSessions() {
+	c.locked(func() {
+		for id, keys := range c.aws.keys {
+			if !keys.Expiry.IsZero() {
+				keys.Expiry = time.Now().Add(-time.Second)
+				c.aws.keys[id] = keys
+			}
+		}
+	})
+}
