@@ -7,16 +7,19 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/deadline"
-	"github.com/kube-cred/kube-cred/internal/redact"
+	"github.com/kube-cred/kube-cred/internal/sys/deadline"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -24,9 +27,10 @@ import (
 const MaxReply = 8 << 20
 
 const (
-	maxAttempts           = 4
+	defaultAttempts       = 4
 	defaultAttemptTimeout = 20 * time.Second
 	firstBackoff          = 200 * time.Millisecond
+	maxDoublings          = 6
 	// The time left for a Retry-After when the context has no deadline.
 	defaultPatience = time.Minute
 
@@ -35,32 +39,39 @@ const (
 
 // Options are a client's settings. The zero value suits a cloud's public API.
 type Options struct {
+	// Env gives the proxy variables, SSL_CERT_FILE and the bundles' files.
+	Env environ.Env
 	// CABundles are PEM files to trust beside the system's roots and SSL_CERT_FILE.
 	CABundles []string
 	// Certificates are shown to servers that ask for one.
 	Certificates []tls.Certificate
+	// VerifyServer, if set, replaces the check of the server's certificate against the roots and the host's name.
+	VerifyServer func(*x509.Certificate) error
 	// Direct ignores the proxy variables, as a machine's metadata service requires.
 	Direct bool
 	// Probe gives up at once on a server that does not answer, since there may be none.
 	Probe bool
 	// AttemptTimeout bounds one try. The default is 20 s.
 	AttemptTimeout time.Duration
-	// Passing recognises passing failures besides 408, 429, 5xx and an HTML page.
-	Passing func(status int, body []byte) bool
+	// Attempts is how often a request is tried. The default is 4.
+	Attempts int
+	// Backoff returns the wait after a failed try, counted from 1. The default doubles from 200 ms. A longer Retry-After wins.
+	Backoff func(attempt int) time.Duration
+	// Proxy, if set, replaces the proxy variables.
+	Proxy func(*url.URL) (*url.URL, error)
+	// Transient recognises transient failures besides 408, 429, 5xx and an HTML page.
+	Transient func(status int, body []byte) bool
 	// Log is told of each retry.
 	Log func(line string)
 }
 
 // Client sends requests. Turn an SDK's own retries off when handing it one.
 //
-// A passing failure that outlasts the retries is a [cred.Unavailable] error.
+// A transient failure that outlasts the retries is a [cred.Unavailable] error.
 // Any other reply, a refusal included, is returned as a response.
 type Client struct {
 	options   Options
 	transport func() (*http.Transport, error)
-
-	mu   sync.Mutex
-	last Exchange
 }
 
 // New reads nothing until the first request.
@@ -73,6 +84,7 @@ func New(options Options) *Client {
 
 // Do sends a request. It follows no redirect, which would carry a secret to another host.
 func (c *Client) Do(request *http.Request) (*http.Response, error) {
+	c.options.Env.MarkUnrepeatable()
 	var body []byte
 	if request.Body != nil {
 		var err error
@@ -83,19 +95,20 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	}
 	response, exchange := c.retry(request, body)
 	exchange.sent = secretsIn(request, body)
-	c.mu.Lock()
-	c.last = exchange
-	c.mu.Unlock()
+	if call, ok := request.Context().Value(callKey{}).(*Call); ok {
+		call.record(exchange)
+	}
 	return response, exchange.Err
 }
 
 // Send is [Client.Do] for requests that we write ourselves.
 func (c *Client) Send(request *http.Request) Exchange {
-	response, err := c.Do(request)
+	ctx, call := Watch(request.Context())
+	response, err := c.Do(request.WithContext(ctx))
 	if err == nil {
 		_ = response.Body.Close()
 	}
-	exchange := c.Last()
+	exchange := call.Exchange()
 	exchange.Err = err
 	return exchange
 }
@@ -128,23 +141,15 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// Last returns the latest exchange. Build messages from it, not from an SDK's
-// error, which may quote a whole reply and may have lost its cause.
-func (c *Client) Last() Exchange {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.last
-}
-
 func (c *Client) retry(request *http.Request, body []byte) (*http.Response, Exchange) {
 	ctx := request.Context()
 	for attempt := 1; ; attempt++ {
 		response, exchange := c.attempt(request, body)
 		absent := c.options.Probe && exchange.Status == 0
-		if cred.KindOf(exchange.Err) != cred.Unavailable || absent || ctx.Err() != nil || attempt == maxAttempts {
+		if cred.KindOf(exchange.Err) != cred.Unavailable || absent || ctx.Err() != nil || attempt >= cmp.Or(c.options.Attempts, defaultAttempts) {
 			return response, exchange
 		}
-		wait := backoff(attempt, exchange.Header)
+		wait := c.backoff(attempt, exchange.Header)
 		if wait >= deadline.Remaining(ctx, defaultPatience) {
 			return nil, exchange
 		}
@@ -159,9 +164,12 @@ func (c *Client) retry(request *http.Request, body []byte) (*http.Response, Exch
 	}
 }
 
-func backoff(attempt int, header http.Header) time.Duration {
-	wait := firstBackoff << (attempt - 1)
+func (c *Client) backoff(attempt int, header http.Header) time.Duration {
+	wait := firstBackoff << min(attempt-1, maxDoublings)
 	wait += rand.N(wait / 2)
+	if c.options.Backoff != nil {
+		wait = c.options.Backoff(attempt)
+	}
 	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 31); err == nil {
 		return max(wait, time.Duration(seconds)*time.Second)
 	}

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/redact"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 )
 
 // Exchange is how a request ended.

@@ -1,31 +1,36 @@
 package web
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
+// rejectedServer is the verdict of [Options.VerifyServer].
+type rejectedServer struct{ error }
+
 func newTransport(options Options) (*http.Transport, error) {
+	env := options.Env
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
 	}
 	// Go reads SSL_CERT_FILE by itself only on Linux and the BSDs, and like it we pass over a missing one.
-	if bundle, err := userfile.ReadText(os.Getenv("SSL_CERT_FILE")); err == nil {
+	if bundle, err := env.ReadText(env.Get("SSL_CERT_FILE")); err == nil {
 		roots.AppendCertsFromPEM([]byte(bundle))
 	}
 	for _, path := range slices.DeleteFunc(slices.Clone(options.CABundles), func(path string) bool { return path == "" }) {
-		bundle, err := userfile.ReadText(userfile.ExpandHome(path))
+		bundle, err := env.ReadText(env.ExpandHome(path))
 		if err != nil {
 			return nil, cred.Errorf(cred.Other, "cannot read the CA bundle: %w", err).WithHint("correct or unset the setting that names it")
 		}
@@ -37,19 +42,40 @@ func newTransport(options Options) (*http.Transport, error) {
 	transport := &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: options.Certificates, MinVersion: tls.VersionTLS12},
 		IdleConnTimeout: 30 * time.Second,
+		// A fleet is listed by many goroutines at once.
+		MaxIdleConnsPerHost: 32,
+	}
+	if options.VerifyServer != nil {
+		transport.TLSClientConfig.InsecureSkipVerify = true
+		transport.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
+			if err := options.VerifyServer(state.PeerCertificates[0]); err != nil {
+				return rejectedServer{err}
+			}
+			return nil
+		}
 	}
 	if !options.Direct {
-		// net/http would read the variables once per process, and so miss those of an entry that doctor takes on.
-		proxyFor := httpproxy.FromEnvironment().ProxyFunc()
+		proxyFor := options.Proxy
+		if proxyFor == nil {
+			proxyFor = ProxyFrom(env)
+		}
 		transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) }
 	}
 	return transport, nil
 }
 
+// ProxyFrom reads the proxy variables as net/http does, but from env and not once per process.
+func ProxyFrom(env environ.Env) func(*url.URL) (*url.URL, error) {
+	either := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
+	return (&httpproxy.Config{
+		HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY"), CGI: env.Get("REQUEST_METHOD") != "",
+	}).ProxyFunc()
+}
+
 // PythonBundle returns the CA bundle that aws and az both take from REQUESTS_CA_BUNDLE, or "" if there is no such file.
-func PythonBundle() string {
-	path := os.Getenv("REQUESTS_CA_BUNDLE")
-	if info, err := os.Stat(path); err != nil || info.IsDir() {
+func PythonBundle(env environ.Env) string {
+	path := env.Get("REQUESTS_CA_BUNDLE")
+	if info, err := env.Stat(path); err != nil || info.IsDir() {
 		return ""
 	}
 	return path

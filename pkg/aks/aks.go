@@ -2,16 +2,20 @@
 //
 // By default it picks the identity as Terraform's azurerm provider does, and turns
 // to the AZURE_* variables only where the provider would find nothing.
+//
+// Every variable and file that chooses the identity comes from [cred.Runtime.Env]. Azure's SDKs still read these
+// from the process, and none changes whose token it is: AZURE_REGIONAL_AUTHORITY_NAME, MSAL_FORCE_REGION and
+// REGION_NAME, which send an application to a regional host of Entra ID, and AZURE_SDK_GO_LOGGING.
 package aks
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -60,8 +64,11 @@ type Options struct {
 	Credential CredentialKind
 	TenantID   string
 	ClientID   string
-	// ServerID defaults to [DefaultServerID].
+	// ServerID defaults to [DefaultServerID], or with PoPClaims to Azure Arc's application.
 	ServerID string
+	// PoPClaims asks for the proof-of-possession tokens that a cluster connected through Azure Arc takes. It is "u=" and the
+	// cluster's resource ID. Each token is signed anew; [cred.Runtime.Cache] keeps the key and Entra's token inside it.
+	PoPClaims string
 
 	ClientSecret string
 	// ClientCertificate is the path of a PEM or PFX file with an RSA key.
@@ -77,15 +84,20 @@ type Options struct {
 	RedirectURL string
 	// ARMVariablesOnly ignores the AZURE_* counterparts of the ARM_* variables.
 	ARMVariablesOnly bool
+	// IgnoreVariables reads no variable in place of an option that chooses the identity or the cloud.
+	// It is kubelogin's --disable-environment-override.
+	IgnoreVariables bool
 
-	// Environment is a cloud's name, as kubelogin or azurerm spells it.
+	// Environment is a cloud's name, as kubelogin or azurerm spells it, or the https URL of another cloud's resource manager.
 	Environment              string
 	AuthorityHost            string
 	DisableInstanceDiscovery bool
 	ResourceManagerEndpoint  string
 
 	// Entra tokens name no cluster, so only [Describe] and the other kinds of credential need these.
-	ClusterName   string
+	// ClusterName may be a resource ID, which also gives the resource group and the subscription.
+	ClusterName string
+	// ResourceGroup may be left out where the name is unique in the subscription.
 	ResourceGroup string
 	// Subscription also picks among az's logins.
 	Subscription string
@@ -104,80 +116,37 @@ func (o Options) GoString() string { return o.String() }
 // LogValue keeps the secrets out of structured logs too.
 func (o Options) LogValue() slog.Value { return slog.StringValue(o.String()) }
 
-// identity is one way of getting Entra tokens.
-type identity interface {
-	about() about
-	// pin returns a digest of everything that decides whose token this is, or "" if nothing local does.
-	pin(ctx context.Context, resource string) (string, error)
-	token(ctx context.Context, resource string) (cred.Credential, error)
-}
-
-type about struct {
-	login            Login
-	origin           string
-	tenant, clientID string
-}
-
-// Source gives one identity's credentials. It reads the environment once.
-type Source struct {
-	source cred.Source
-}
-
-// NewSource checks the options and picks the identity, from local reads alone.
-func NewSource(options Options, runtime cred.Runtime) (*Source, error) {
-	wantsEntra := options.Credential == "" || options.Credential == CredentialEntra
-	if !wantsEntra {
-		manager, err := newManager(options, runtime)
-		return &Source{localAccount{manager, options.Credential}}, err
+// login returns the method that the options ask for. A credential given as an option beats anything in the environment.
+func (o Options) login() Login {
+	switch login := Login(strings.ToLower(string(o.Login))); {
+	case login != "" && login != LoginAuto:
+		return login
+	case o.ClientSecret != "", o.ClientCertificate != "":
+		return LoginServicePrincipal
+	case o.FederatedTokenFile != "":
+		return LoginWorkloadIdentity
+	case o.ServiceConnectionID != "":
+		return LoginAzurePipelines
+	case o.IdentityResourceID != "":
+		return LoginManagedIdentity
 	}
-	who, cloud, err := identify(options, runtime)
-	if err != nil {
-		return nil, err
+	return LoginAuto
+}
+
+// shortestSecret is the length from which a value that is not valid may be a misplaced secret.
+const shortestSecret = 32
+
+// quoteWord quotes a value for a message, unless it is long enough to be a secret.
+func quoteWord(value string) string {
+	if len(value) >= shortestSecret {
+		return fmt.Sprintf("of %d characters", len(value))
 	}
-	return &Source{tokenSource{who, cloud, cmp.Or(options.ServerID, DefaultServerID), "aks token"}}, nil
+	return strconv.Quote(value)
 }
-
-// CacheKey implements [cred.Source]. The first use of an interactive login prompts here, since the key names the account.
-func (s *Source) CacheKey(ctx context.Context) (cred.Key, error) { return s.source.CacheKey(ctx) }
-
-// Credential implements [cred.Source].
-func (s *Source) Credential(ctx context.Context) (cred.Credential, error) {
-	return s.source.Credential(ctx)
-}
-
-type tokenSource struct {
-	identity identity
-	cloud    cloud
-	resource string
-	label    string
-}
-
-func (s tokenSource) CacheKey(ctx context.Context) (cred.Key, error) {
-	about := s.identity.about()
-	key := cred.Key{Label: s.label, Origin: about.origin}
-	digest, err := s.identity.pin(ctx, s.resource)
-	if digest != "" {
-		key.Digest = cred.Digest("aks token", s.cloud.authority, about.tenant, about.clientID, s.resource, digest)
-	}
-	return key, err
-}
-
-func (s tokenSource) Credential(ctx context.Context) (cred.Credential, error) {
-	token, err := s.identity.token(ctx, s.resource)
-	claims := claimsOf(token.Token)
-	token.Identity = cmp.Or(token.Identity, claims.name())
-	if expiry := claims.expiry(); !expiry.IsZero() && (token.Expiry.IsZero() || expiry.Before(token.Expiry)) {
-		token.Expiry = expiry
-	}
-	return token, err
-}
-
-func scopeOf(resource string) string { return strings.TrimSuffix(resource, "/.default") + "/.default" }
 
 // checkIDs keeps anything but an ID out of URLs and of az's arguments. It quotes no value, which may be a misplaced secret.
 func checkIDs(tenant, clientID, serverID string) error {
 	// Messages show a client ID. A real one is a GUID or a URI, and a secret is as long and neither.
-	const shortestSecret = 32
 	if len(clientID) >= shortestSecret && strings.Count(clientID, "-") != 4 && !strings.Contains(clientID, "://") {
 		return cred.Errorf(cred.Usage, "the client ID looks like a secret").WithHint("check that the two are not swapped")
 	}

@@ -7,15 +7,18 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/confidential"
 
+	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // application is a service principal, whatever it proves itself with.
 type application struct {
-	cloud cloud
-	info  about
-	proof proof
+	cloud  cloud
+	info   about
+	proof  proof
+	popKey *popKey
 }
 
 // proof is a secret, a certificate or a federated token.
@@ -25,6 +28,11 @@ type proof interface {
 	credential(context.Context, registration) (azcore.TokenCredential, error)
 }
 
+// bindingProof is one with which tokens can be bound to a key. azidentity cannot ask for those, and MSAL can.
+type bindingProof interface {
+	forMSAL() (confidential.Credential, error)
+}
+
 // registration is what all of azidentity's application credentials are built from.
 type registration struct {
 	tenant, clientID    string
@@ -32,9 +40,10 @@ type registration struct {
 	noInstanceDiscovery bool
 }
 
-func newApplication(where cloud, f family, login Login) (identity, error) {
-	tenant, tenantErr := f.tenant.read()
-	clientID, clientErr := f.clientID.read()
+func (c chooser) newApplication(f family, login Login) (identity, error) {
+	where := c.cloud
+	tenant, tenantErr := f.tenant.read(where.env())
+	clientID, clientErr := f.clientID.read(where.env())
 	evidence, proofErr := proofOf(where, f, login)
 	if err := cmp.Or(tenantErr, clientErr, proofErr); err != nil {
 		return nil, err
@@ -48,7 +57,7 @@ func newApplication(where cloud, f family, login Login) (identity, error) {
 		return nil, cred.Errorf(cred.NoCredentials, "there is %s, but no tenant ID", origin).
 			WithHint("pass --tenant-id, or set ARM_TENANT_ID or AZURE_TENANT_ID, whichever goes with the other variables")
 	}
-	return application{cloud: where, proof: evidence, info: about{
+	return application{cloud: where, proof: evidence, popKey: c.popKey, info: about{
 		login: login, tenant: tenant, clientID: clientID, origin: "application " + clientID + ", with " + origin,
 	}}, nil
 }
@@ -56,12 +65,12 @@ func newApplication(where cloud, f family, login Login) (identity, error) {
 func proofOf(where cloud, f family, login Login) (proof, error) {
 	switch {
 	case login == LoginServicePrincipal && (f.certificate != "" || f.certificatePFX != ""):
-		return loadCertificate(f)
+		return loadCertificate(where.env(), f)
 	case login == LoginServicePrincipal:
-		value, err := f.secret.read()
+		value, err := f.secret.read(where.env())
 		return secret(value), err
 	case login == LoginWorkloadIdentity && f.assertion.isSet():
-		value, err := f.assertion.read()
+		value, err := f.assertion.read(where.env())
 		return assertion(value), err
 	}
 	return requestedAssertion{cloud: where, url: f.requestURL, bearer: f.requestToken, connectionID: f.connectionID}, nil
@@ -69,20 +78,50 @@ func proofOf(where cloud, f family, login Login) (proof, error) {
 
 func (a application) about() about { return a.info }
 
-func (a application) pin(context.Context, string) (string, error) { return a.proof.digest(), nil }
+func (a application) fingerprint(context.Context, string) (string, error) {
+	return cred.Digest("application", a.info.tenant, a.info.clientID, a.proof.digest()), nil
+}
 
 func (a application) token(ctx context.Context, resource string) (cred.Credential, error) {
-	client := a.cloud.client()
-	credential, err := a.proof.credential(ctx, registration{a.info.tenant, a.info.clientID, a.cloud.sdkOptions(client), a.cloud.noInstanceDiscovery})
+	at, err := a.cloud.endpoints(ctx)
 	if err != nil {
 		return cred.Credential{}, err
 	}
+	credential, err := a.credential(ctx, at)
+	if err != nil {
+		return cred.Credential{}, err
+	}
+	ctx, call := web.Watch(ctx)
 	token, err := credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{scopeOf(resource)}})
 	if err != nil {
-		return cred.Credential{}, failure(client.Last(), "getting a token for application "+a.info.clientID,
+		return cred.Credential{}, failure(call.Exchange(), "getting a token for application "+a.info.clientID,
 			"check the client ID, the tenant ID and the application's credentials")
 	}
 	return cred.Credential{Token: token.Token, Expiry: token.ExpiresOn, Identity: "application " + a.info.clientID}, nil
+}
+
+func (a application) credential(ctx context.Context, at endpoints) (azcore.TokenCredential, error) {
+	binding, canBind := a.proof.(bindingProof)
+	if a.popKey == nil || !canBind {
+		return a.proof.credential(ctx, registration{a.info.tenant, a.info.clientID, a.cloud.sdkOptions(at), a.cloud.noInstanceDiscovery})
+	}
+	evidence, err := binding.forMSAL()
+	if err != nil {
+		return nil, err
+	}
+	client, err := confidential.New(at.authority+a.info.tenant, a.info.clientID, evidence,
+		confidential.WithHTTPClient(a.cloud.client()), confidential.WithInstanceDiscovery(!a.cloud.noInstanceDiscovery), confidential.WithX5C())
+	return boundCredential{client, a.popKey}, err
+}
+
+type boundCredential struct {
+	client confidential.Client
+	key    *popKey
+}
+
+func (b boundCredential) GetToken(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	result, err := b.client.AcquireTokenByCredential(ctx, request.Scopes, confidential.WithAuthenticationScheme(b.key))
+	return azcore.AccessToken{Token: result.AccessToken, ExpiresOn: result.ExpiresOn}, err
 }
 
 type secret string
@@ -94,4 +133,8 @@ func (s secret) digest() string { return cred.Digest("secret", string(s)) }
 func (s secret) credential(_ context.Context, r registration) (azcore.TokenCredential, error) {
 	return azidentity.NewClientSecretCredential(r.tenant, r.clientID, string(s),
 		&azidentity.ClientSecretCredentialOptions{ClientOptions: r.options, DisableInstanceDiscovery: r.noInstanceDiscovery})
+}
+
+func (s secret) forMSAL() (confidential.Credential, error) {
+	return confidential.NewCredFromSecret(string(s))
 }

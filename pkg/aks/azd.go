@@ -5,13 +5,15 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/subprocess"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/sys/subprocess"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // developerCLI is asked each time, since azd does not document the files that say who it is.
 type developerCLI struct {
+	env    environ.Env
 	tenant string
 }
 
@@ -19,14 +21,14 @@ func (d developerCLI) about() about {
 	return about{login: LoginAzureDeveloperCLI, tenant: d.tenant, origin: "azd's login (--login azd)"}
 }
 
-func (developerCLI) pin(context.Context, string) (string, error) { return "", nil }
+func (developerCLI) fingerprint(context.Context, string) (string, error) { return "", nil }
 
 func (d developerCLI) token(ctx context.Context, resource string) (cred.Credential, error) {
 	args, login := []string{"auth", "token", "--output", "json", "--no-prompt", "--scope", scopeOf(resource)}, "azd auth login"
 	if d.tenant != "" {
 		args, login = append(args, "--tenant-id", d.tenant), login+" --tenant-id "+d.tenant
 	}
-	stdout, err := subprocess.RunCLI(ctx, subprocess.Command{Name: "azd", Args: args}, login)
+	stdout, err := subprocess.RunCLI(ctx, subprocess.Command{Name: "azd", Args: args, Environment: d.env}, login)
 	if err != nil {
 		return cred.Credential{}, err
 	}

@@ -8,15 +8,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/kube-cred/kube-cred/internal/ini"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/ini"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // azState is what az's files say of its logins, read without running it.
 type azState struct {
 	dir, cloud string
+	// saved is when the profile was written. It alone tells a new login from the last one of the same person.
+	saved time.Time
 	// accounts are those of the active cloud. Each has a user of its own.
 	accounts []azAccount
 }
@@ -27,6 +31,7 @@ type azAccount struct {
 	TenantID     string `json:"tenantId"`
 	TenantDomain string `json:"tenantDefaultDomain"`
 	Cloud        string `json:"environmentName"`
+	State        string `json:"state"`
 	IsDefault    bool   `json:"isDefault"`
 	User         azUser `json:"user"`
 }
@@ -47,36 +52,68 @@ func (a azAccount) inTenant(tenant string) bool {
 	return strings.EqualFold(a.TenantID, tenant) || strings.EqualFold(a.TenantDomain, tenant)
 }
 
-func loadAzState() (azState, error) {
-	state := azState{dir: cmp.Or(userfile.ExpandHome(variable("AZURE_CONFIG_DIR")), userfile.InHome(".azure")), cloud: "AzureCloud"}
-	if state.dir == "" {
+func loadAzState(env environ.Env) (azState, error) {
+	named := variable(env, "AZURE_CONFIG_DIR")
+	state := azState{dir: env.Abs(cmp.Or(named, env.InHome(".azure"))), cloud: "AzureCloud"}
+	profilePath := filepath.Join(state.dir, "azureProfile.json")
+	if state.dir == "" || (named == "" && env.AbsentDefault(profilePath)) {
 		return state, nil
 	}
-	state.dir, _ = filepath.Abs(state.dir)
-	path := filepath.Join(state.dir, "azureProfile.json")
-	text, err := userfile.ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	info, err := env.Stat(profilePath)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return state, nil
+	case err != nil:
+		return state, cred.Errorf(cred.NoCredentials, "cannot read az's settings: %w", userfile.WithoutPath(err)).WithHint("check that AZURE_CONFIG_DIR names a folder")
 	}
-	config, configErr := ini.Read(filepath.Join(state.dir, "config"))
-	var profile struct {
-		Subscriptions []azAccount `json:"subscriptions"`
-	}
-	if err == nil && json.Unmarshal([]byte(text), &profile) != nil {
-		err = errors.New(path + " is not az's JSON")
-	}
-	if err = cmp.Or(err, configErr); err != nil {
+	state.saved = info.ModTime()
+	if err := state.read(env, profilePath); err != nil {
 		return state, cred.Errorf(cred.NoCredentials, "cannot read az's settings: %w", err).WithHint("log in with: az login")
 	}
-	state.cloud = cmp.Or(variable("AZURE_CLOUD_NAME"), config.Section("cloud")["name"], state.cloud)
-	state.accounts = slices.DeleteFunc(profile.Subscriptions, func(a azAccount) bool { return a.Cloud != "" && !strings.EqualFold(a.Cloud, state.cloud) })
 	return state, nil
 }
 
+func (s *azState) read(env environ.Env, profilePath string) error {
+	text, err := env.ReadText(profilePath)
+	if err != nil {
+		return err
+	}
+	var profile struct {
+		Subscriptions []azAccount `json:"subscriptions"`
+	}
+	if json.Unmarshal([]byte(text), &profile) != nil {
+		return errors.New(profilePath + " is not az's JSON")
+	}
+	var config ini.File
+	if path := filepath.Join(s.dir, "config"); !env.AbsentDefault(path) {
+		if config, err = ini.Read(env, path); err != nil {
+			return err
+		}
+	}
+	s.cloud = cmp.Or(variable(env, "AZURE_CLOUD_NAME"), config.Section("cloud")["name"], s.cloud)
+	s.accounts = slices.DeleteFunc(profile.Subscriptions, func(a azAccount) bool { return a.Cloud != "" && !strings.EqualFold(a.Cloud, s.cloud) })
+	return nil
+}
+
 // azIsLoggedIn counts unreadable settings as a login: they are set up and failing, not absent.
-func azIsLoggedIn() bool {
-	state, err := loadAzState()
+func azIsLoggedIn(env environ.Env) bool {
+	state, err := loadAzState(env)
 	return err != nil || len(state.accounts) > 0
+}
+
+// subscriptions returns the IDs of those in a tenant, or in all for "".
+func (s azState) subscriptions(tenant string) ([]string, error) {
+	if len(s.accounts) == 0 {
+		return nil, cred.Errorf(cred.NoCredentials, "az is not logged in").WithHint("log in with: az login")
+	}
+	var ids []string
+	for _, a := range s.accounts {
+		// az lists a tenant with no subscription as one, under the tenant's ID.
+		if a.ID != a.TenantID && isUsable(a.State) && (tenant == "" || a.inTenant(tenant)) && !slices.Contains(ids, a.ID) {
+			ids = append(ids, a.ID)
+		}
+	}
+	return ids, nil
 }
 
 // account returns the entry for a subscription's ID or name, or the default one for "".

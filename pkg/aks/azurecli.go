@@ -4,48 +4,91 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/shell"
-	"github.com/kube-cred/kube-cred/internal/subprocess"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/sys/subprocess"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/shell"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // azureCLI runs az itself, where azidentity would use a shell and pass arguments that az refuses.
 type azureCLI struct {
-	state                azState
-	tenant, subscription string
-	why                  string
+	env   environ.Env
+	state azState
+	// askedTenant is the option's. tenant may come from a variable instead.
+	askedTenant, tenant string
+	subscription        string
+	why                 string
 }
 
-func (c chooser) azureCLI(tenant, subscription, why string) (identity, error) {
+func (c chooser) azureCLI(tenantVariable, subscription, why string) (identity, error) {
+	state, err := loadAzState(c.env)
+	if err != nil {
+		return nil, err
+	}
+	return azureCLI{env: c.env, state: state, askedTenant: c.options.TenantID, tenant: cmp.Or(c.options.TenantID, tenantVariable), why: why}.in(subscription)
+}
+
+// in picks the login by one of its subscriptions. As in azurerm, that beats a tenant from a variable.
+func (a azureCLI) in(subscription string) (azureCLI, error) {
 	// az reads an argument that starts with @ from a file.
 	if strings.HasPrefix(subscription, "-") || strings.HasPrefix(subscription, "@") {
-		return nil, cred.Errorf(cred.Usage, "%q is not a subscription", subscription).WithHint("give its ID")
+		return a, cred.Errorf(cred.Usage, "%s is not a subscription", quoteWord(subscription)).WithHint("give its ID")
 	}
-	state, err := loadAzState()
-	return azureCLI{state: state, tenant: tenant, subscription: subscription, why: why}, err
+	if subscription != "" {
+		a.subscription, a.tenant = subscription, a.askedTenant
+	}
+	return a, nil
+}
+
+// forManager drops a tenant, which may be a cluster's: the resource manager takes only the subscription's.
+func (a azureCLI) forManager() azureCLI {
+	if _, known := a.account(); known {
+		a.tenant = ""
+	}
+	return a
+}
+
+func (a azureCLI) account() (azAccount, bool) { return a.state.account(a.subscription) }
+
+// loginKey is the same for the subscriptions that one of az's tokens serves.
+func (a azureCLI) loginKey() string {
+	account, known := a.account()
+	if !known {
+		return a.subscription
+	}
+	return cred.Digest(account.TenantID, account.User.Name, account.User.Type, account.User.AssignedIdentity)
 }
 
 func (a azureCLI) about() about {
 	info := about{login: LoginAzureCLI, tenant: a.tenant, origin: "az's login (" + a.why + ")"}
-	if account, known := a.state.account(a.subscription); known {
+	if account, known := a.account(); known {
 		info.origin = "az's login as " + account.User.Name + " (" + a.why + ")"
 	}
 	return info
 }
 
-// pin reads az's files anew each time, since az reads them for itself.
-func (a azureCLI) pin(context.Context, string) (string, error) {
-	state, err := loadAzState()
+// fingerprint reads az's files anew each time, since az reads them for itself.
+// It leaves the subscription out: a user's token is the same for all of a tenant's.
+func (a azureCLI) fingerprint(context.Context, string) (string, error) {
+	state, err := loadAzState(a.env)
 	account, known := state.account(a.subscription)
 	if err != nil || !known || account.User.isMachine() {
 		return "", err
 	}
-	selector, err := a.selector(state)
-	return cred.Digest(append(selector, state.dir, state.cloud, account.ID, account.TenantID, account.User.Name, account.User.Type)...), err
+	if _, err := a.selector(state); err != nil {
+		return "", err
+	}
+	tenant := account.TenantID
+	if a.tenant != "" && !account.inTenant(a.tenant) {
+		tenant = a.tenant
+	}
+	saved := strconv.FormatInt(state.saved.UnixNano(), 10)
+	return cred.Digest("az", state.dir, state.cloud, saved, strings.ToLower(tenant), account.User.Name, account.User.Type), nil
 }
 
 // selector returns the one argument that az accepts: it refuses both at once, and a tenant for a managed identity.
@@ -67,7 +110,7 @@ func (a azureCLI) selector(state azState) ([]string, error) {
 }
 
 func (a azureCLI) token(ctx context.Context, resource string) (cred.Credential, error) {
-	state, err := loadAzState()
+	state, err := loadAzState(a.env)
 	if err != nil {
 		return cred.Credential{}, err
 	}
@@ -80,9 +123,13 @@ func (a azureCLI) token(ctx context.Context, resource string) (cred.Credential, 
 		login += " --tenant " + a.tenant
 	}
 	stdout, err := subprocess.RunCLI(ctx, subprocess.Command{
-		Name: "az", Args: append([]string{"account", "get-access-token", "--output", "json", "--resource", resource}, selector...),
+		Name: "az", Environment: a.env, Args: append([]string{"account", "get-access-token", "--output", "json", "--resource", resource}, selector...),
 	}, login)
+	account, known := state.account(a.subscription)
 	if err != nil {
+		if cred.KindOf(err) == cred.Other && a.subscription != "" && !known {
+			err = &cred.Error{Err: err, Hint: "see the subscriptions that az knows with: az account list --refresh"}
+		}
 		return cred.Credential{}, err
 	}
 	var reply struct {
@@ -93,7 +140,6 @@ func (a azureCLI) token(ctx context.Context, resource string) (cred.Credential, 
 	if json.Unmarshal([]byte(userfile.Text(stdout)), &reply) != nil || reply.AccessToken == "" {
 		return cred.Credential{}, cred.Errorf(cred.Other, "az printed no access token").WithHint("check that this works: az account get-access-token")
 	}
-	account, _ := state.account(a.subscription)
 	return cred.Credential{Token: reply.AccessToken, Expiry: cmp.Or(unixTime(reply.Epoch), localTime(reply.Local, time.Local)), Identity: account.User.Name}, nil
 }
 

@@ -12,9 +12,11 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/confidential"
 	"software.sslmate.com/src/go-pkcs12"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -24,7 +26,7 @@ type certificate struct {
 	password string
 }
 
-func loadCertificate(f family) (proof, error) {
+func loadCertificate(env environ.Env, f family) (proof, error) {
 	if f.certificatePFX != "" {
 		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(f.certificatePFX), ""))
 		if err != nil {
@@ -33,7 +35,7 @@ func loadCertificate(f family) (proof, error) {
 		}
 		return certificate{data, f.certificatePassword}, nil
 	}
-	data, err := userfile.Read(userfile.ExpandHome(f.certificate))
+	data, err := env.Read(env.ExpandHome(f.certificate))
 	if err != nil {
 		return nil, cred.Errorf(cred.NoCredentials, "cannot read the client certificate from %s: %w", f.name, userfile.WithoutPath(err)).
 			WithHint("give the path of a PEM or PFX file")
@@ -45,14 +47,30 @@ func (certificate) describe() string { return "a client certificate" }
 
 func (c certificate) digest() string { return cred.Digest("certificate", string(c.data), c.password) }
 
-func (c certificate) credential(_ context.Context, r registration) (azcore.TokenCredential, error) {
+func (c certificate) keyPair() ([]*x509.Certificate, crypto.PrivateKey, error) {
 	chain, key, err := c.decode()
 	if err == nil {
 		chain, err = leafFirst(chain, key)
 	}
 	if err != nil {
-		return nil, cred.Errorf(cred.NoCredentials, "cannot use the client certificate: %w", err).
+		return nil, nil, cred.Errorf(cred.NoCredentials, "cannot use the client certificate: %w", err).
 			WithHint("give a PFX file and its password, or a PEM file with the certificate and its unencrypted RSA key")
+	}
+	return chain, key, nil
+}
+
+func (c certificate) forMSAL() (confidential.Credential, error) {
+	chain, key, err := c.keyPair()
+	if err != nil {
+		return confidential.Credential{}, err
+	}
+	return confidential.NewCredFromCert(chain, key)
+}
+
+func (c certificate) credential(_ context.Context, r registration) (azcore.TokenCredential, error) {
+	chain, key, err := c.keyPair()
+	if err != nil {
+		return nil, err
 	}
 	// The chain is what subject-name-and-issuer registrations go by, and kubelogin always sends it.
 	return azidentity.NewClientCertificateCredential(r.tenant, r.clientID, chain, key, &azidentity.ClientCertificateCredentialOptions{

@@ -8,17 +8,27 @@ import (
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
+const hiddenVariablesHint = "--disable-environment-override hides the variables: drop it, or give the credentials as flags"
+
+// chooser picks the identity.
 type chooser struct {
 	options Options
 	cloud   cloud
+	variables
+	// popKey, if set, is what tokens are to be bound to.
+	popKey *popKey
 }
 
-func identify(options Options, runtime cred.Runtime) (identity, cloud, error) {
+func identify(options Options, runtime cred.Runtime, key *popKey) (identity, cloud, error) {
+	// AKS writes a public client into every entry, and kubelogin keeps it there under any login. It is no application's.
+	if login := options.login(); isPublicClient(options.ClientID) && login != LoginDeviceCode && login != LoginInteractive {
+		options.ClientID = ""
+	}
 	where, err := selectCloud(options, runtime)
 	if err != nil {
 		return nil, cloud{}, err
 	}
-	who, err := chooser{options, where}.choose()
+	who, err := chooser{options, where, variablesFor(options, runtime), key}.choose()
 	if err != nil {
 		return nil, cloud{}, err
 	}
@@ -33,10 +43,7 @@ func identify(options Options, runtime cred.Runtime) (identity, cloud, error) {
 }
 
 func (c chooser) choose() (identity, error) {
-	login := Login(strings.ToLower(string(c.options.Login)))
-	if login == "" || login == LoginAuto {
-		login = c.impliedLogin()
-	}
+	login := c.options.login()
 	if err := c.checkOneClient(login); err != nil {
 		return nil, err
 	}
@@ -48,31 +55,16 @@ func (c chooser) choose() (identity, error) {
 	case LoginManagedIdentity:
 		return c.managedIdentity(c.families(login)[0], "--login msi")
 	case LoginAzureCLI:
-		return c.azureCLI(cmp.Or(c.options.TenantID, c.sdkTenant()), c.options.Subscription, "--login azurecli")
+		return c.azureCLI(c.sdkTenant(), c.options.Subscription, "--login azurecli")
 	case LoginAzureDeveloperCLI:
-		return developerCLI{tenant: cmp.Or(c.options.TenantID, c.sdkTenant())}, nil
+		return developerCLI{env: c.env, tenant: cmp.Or(c.options.TenantID, c.sdkTenant())}, nil
 	case LoginDeviceCode, LoginInteractive:
 		return c.person(login), nil
 	case "ropc":
 		return nil, cred.Errorf(cred.Usage, "--login ropc (username and password) is not supported").WithHint("use --login devicecode, or a service principal")
 	}
-	return nil, cred.Errorf(cred.Usage, "unknown login method %q", login).
+	return nil, cred.Errorf(cred.Usage, "unknown login method %s", quoteWord(string(login))).
 		WithHint("use --login auto, spn, workloadidentity, azurepipelines, msi, azurecli, azd, devicecode or interactive")
-}
-
-// impliedLogin lets a credential given as a flag beat anything in the environment.
-func (c chooser) impliedLogin() Login {
-	switch o := c.options; {
-	case o.ClientSecret != "", o.ClientCertificate != "":
-		return LoginServicePrincipal
-	case o.FederatedTokenFile != "":
-		return LoginWorkloadIdentity
-	case o.ServiceConnectionID != "":
-		return LoginAzurePipelines
-	case o.IdentityResourceID != "":
-		return LoginManagedIdentity
-	}
-	return LoginAuto
 }
 
 // checkOneClient refuses to guess for a --login that azurerm would take for one client and kubelogin for another.
@@ -84,10 +76,10 @@ func (c chooser) checkOneClient(login Login) error {
 		if login != LoginManagedIdentity && !f.with(c.options).supports(login) {
 			return ""
 		}
-		id, _ := f.clientID.read()
+		id, _ := f.clientID.readOwn(c.env)
 		return id
 	}
-	if arm, sdk := clientOf(armFamily()), clientOf(azureFamily()); arm != "" && sdk != "" && !strings.EqualFold(arm, sdk) {
+	if arm, sdk := clientOf(c.armFamily()), clientOf(c.azureFamily()); arm != "" && sdk != "" && !strings.EqualFold(arm, sdk) {
 		return cred.Errorf(cred.Usage, "ARM_CLIENT_ID and AZURE_CLIENT_ID name two clients that both fit --login %s", login).
 			WithHint("say which with --client-id, or pass --use-azurerm-env-vars")
 	}
@@ -97,24 +89,27 @@ func (c chooser) checkOneClient(login Login) error {
 // sdkTenant is the tenant that kubelogin gives the logins that need no application.
 func (c chooser) sdkTenant() string {
 	if c.options.ARMVariablesOnly {
-		return variable("ARM_TENANT_ID")
+		return c.get("ARM_TENANT_ID")
 	}
-	return variable("AZURE_TENANT_ID")
+	return c.get("AZURE_TENANT_ID")
 }
 
 // families lists ARM_* first, unless only another family is about the client that was asked for.
 func (c chooser) families(login Login) []family {
 	if c.options.ARMVariablesOnly {
-		arm := armFamily()
+		arm := c.armFamily()
 		// As in kubelogin, a pod's token still counts, and brings its own client.
-		if pod := azureFamily(); login == LoginWorkloadIdentity && !arm.assertion.isSet() && pod.assertion.isSet() {
-			arm.name, arm.assertion, arm.clientID = "AZURE_FEDERATED_TOKEN_FILE", pod.assertion, cmp.Or(pod.clientID, arm.clientID)
+		if pod := c.azureFamily(); login == LoginWorkloadIdentity && !arm.assertion.isSet() && pod.assertion.isSet() {
+			arm.name, arm.assertion = "AZURE_FEDERATED_TOKEN_FILE", pod.assertion
+			if pod.clientID.isSet() {
+				arm.clientID = pod.clientID
+			}
 		}
 		return []family{arm}
 	}
-	families := []family{armFamily(), azureFamily(), pipelineFamily()}
+	families := []family{c.armFamily(), c.azureFamily(), c.pipelineFamily()}
 	rank := func(f family) int {
-		switch id, _ := f.clientID.read(); {
+		switch id, _ := f.clientID.read(c.env); {
 		case id != "" && strings.EqualFold(id, c.options.ClientID):
 			return 0
 		case f.clientID.isSet() == (c.options.ClientID == ""):
@@ -133,26 +128,34 @@ func (c chooser) families(login Login) []family {
 }
 
 func (c chooser) auto() (identity, error) {
-	arm := armFamily().with(c.options)
+	arm := c.armFamily().with(c.options)
+	// As in azurerm, IDs that disagree with the pod's are an error whichever source would be used.
+	for _, id := range []setting{arm.tenant, arm.clientID} {
+		if id.pod != nil {
+			if _, err := id.read(c.env); err != nil {
+				return nil, err
+			}
+		}
+	}
 	logins := []Login{LoginServicePrincipal}
-	if enabled("ARM_USE_OIDC", false) || enabled("ARM_USE_AKS_WORKLOAD_IDENTITY", false) {
+	if c.enabled("ARM_USE_OIDC", false) || c.enabled("ARM_USE_AKS_WORKLOAD_IDENTITY", false) {
 		logins = append(logins, LoginWorkloadIdentity, LoginAzurePipelines)
 	}
 	if found, err := c.firstApplication(arm, logins...); found != nil || err != nil {
 		return found, err
 	}
-	if enabled("ARM_USE_OIDC", false) && arm.clientID.isSet() && arm.canRequest() {
+	if c.enabled("ARM_USE_OIDC", false) && arm.clientID.isSet() && arm.canRequest() {
 		return nil, cred.Errorf(cred.NoCredentials, "ARM_USE_OIDC is set in Azure DevOps, but no service connection is named").
 			WithHint("set ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID, or pass --azure-pipelines-service-connection-id")
 	}
-	if enabled("ARM_USE_MSI", false) {
+	if c.enabled("ARM_USE_MSI", false) {
 		return c.managedIdentity(arm, "ARM_USE_MSI")
 	}
 	// With --client-id the user has named an application, which az's login is not.
-	if enabled("ARM_USE_CLI", true) && c.options.ClientID == "" && azIsLoggedIn() {
-		return c.azureCLI(arm.tenant.value, cmp.Or(c.options.Subscription, variable("ARM_SUBSCRIPTION_ID")), "no ARM_* credentials are set")
+	if c.enabled("ARM_USE_CLI", true) && c.options.ClientID == "" && azIsLoggedIn(c.env) {
+		return c.azureCLI(arm.tenant.value, cmp.Or(c.options.Subscription, c.get("ARM_SUBSCRIPTION_ID")), "no ARM_* credentials are set")
 	}
-	for _, f := range []family{azureFamily(), pipelineFamily()} {
+	for _, f := range []family{c.azureFamily(), c.pipelineFamily()} {
 		// Every job in GitHub Actions may have a token to offer: that alone does not make it ours.
 		if f = f.with(c.options); c.options.ARMVariablesOnly || (!f.clientID.isSet() && !f.supports(LoginServicePrincipal)) {
 			continue
@@ -167,7 +170,9 @@ func (c chooser) auto() (identity, error) {
 
 func (c chooser) hintForNothing(arm family) string {
 	switch {
-	case enabled("ARM_USE_OIDC", false):
+	case c.options.IgnoreVariables:
+		return hiddenVariablesHint
+	case c.enabled("ARM_USE_OIDC", false):
 		return "ARM_USE_OIDC is set but there is no token: grant id-token: write in GitHub, or map SYSTEM_ACCESSTOKEN in Azure DevOps"
 	case arm.clientID.isSet() && (arm.supports(LoginWorkloadIdentity) || arm.supports(LoginAzurePipelines)):
 		return "to use the federated token that is on offer, set ARM_USE_OIDC=true or pass --login workloadidentity"
@@ -188,30 +193,19 @@ func (c chooser) application(login Login) (identity, error) {
 		LoginWorkloadIdentity: "set ARM_OIDC_TOKEN or AZURE_FEDERATED_TOKEN_FILE, or grant id-token: write in GitHub Actions",
 		LoginAzurePipelines:   "map SYSTEM_ACCESSTOKEN into the step, and pass --azure-pipelines-service-connection-id",
 	}
-	return nil, cred.Errorf(cred.NoCredentials, "found no credentials for --login %s", login).WithHint("%s", hints[login])
+	hint := hints[login]
+	if c.options.IgnoreVariables {
+		hint = hiddenVariablesHint
+	}
+	return nil, cred.Errorf(cred.NoCredentials, "found no credentials for --login %s", login).WithHint("%s", hint)
 }
 
 // firstApplication returns nil if the family has what none of the logins needs.
 func (c chooser) firstApplication(f family, logins ...Login) (identity, error) {
 	for _, login := range logins {
 		if f.supports(login) {
-			return newApplication(c.cloud, f, login)
+			return c.newApplication(f, login)
 		}
 	}
 	return nil, nil
-}
-
-func (f family) canRequest() bool { return f.requestURL != "" && f.requestToken != "" }
-
-func (f family) supports(login Login) bool {
-	switch login {
-	case LoginServicePrincipal:
-		return f.certificate != "" || f.certificatePFX != "" || f.secret.isSet()
-	case LoginWorkloadIdentity:
-		return f.assertion.isSet() || (f.canRequest() && f.connectionID == "" && f.requestURL != variable("SYSTEM_OIDCREQUESTURI"))
-	case LoginAzurePipelines:
-		return f.canRequest() && f.connectionID != ""
-	default:
-		return false
-	}
 }

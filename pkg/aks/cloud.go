@@ -2,100 +2,179 @@ package aks
 
 import (
 	"cmp"
+	"context"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	azcloud "github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-// cloud says how to reach one of Azure's clouds.
-type cloud struct {
-	// names starts with kubelogin's.
-	names                       []string
-	authority                   string
-	manager, managerAudience    string
-	chosen, noInstanceDiscovery bool
-	runtime                     cred.Runtime
+// endpoints are a cloud's addresses: Entra ID's, which ends with a slash, and the resource manager's.
+type endpoints struct {
+	authority                string
+	manager, managerAudience string
 }
 
-func knownClouds() []cloud {
-	return []cloud{{
-		names:     []string{"AzurePublicCloud", "AzureCloud", "AzurePublic", "public", "global"},
-		authority: "https://login.microsoftonline.com/",
-		manager:   "https://management.azure.com", managerAudience: "https://management.core.windows.net/",
+// cloud says how to reach one of Azure's clouds.
+type cloud struct {
+	// name is kubelogin's for a known cloud. For any other it is the https URL that describes the cloud.
+	name string
+	// overrides hold the addresses that the user has replaced.
+	overrides endpoints
+	// own is nil until another cloud than the known ones has been discovered.
+	own                         *atomic.Pointer[endpoints]
+	chosen, noInstanceDiscovery bool
+	runtime                     cred.Runtime
+	client                      func() *web.Client
+}
+
+type knownCloud struct {
+	// names starts with kubelogin's.
+	names []string
+	endpoints
+}
+
+func knownClouds() []knownCloud {
+	return []knownCloud{{
+		[]string{"AzurePublicCloud", "AzureCloud", "AzurePublic", "public", "global"},
+		endpoints{"https://login.microsoftonline.com/", "https://management.azure.com", "https://management.core.windows.net/"},
 	}, {
-		names:     []string{"AzureUSGovernmentCloud", "AzureUSGovernment", "usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"},
-		authority: "https://login.microsoftonline.us/",
-		manager:   "https://management.usgovcloudapi.net", managerAudience: "https://management.core.usgovcloudapi.net/",
+		[]string{"AzureUSGovernmentCloud", "AzureUSGovernment", "usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"},
+		endpoints{"https://login.microsoftonline.us/", "https://management.usgovcloudapi.net", "https://management.core.usgovcloudapi.net/"},
 	}, {
-		names:     []string{"AzureChinaCloud", "china"},
-		authority: "https://login.chinacloudapi.cn/",
-		manager:   "https://management.chinacloudapi.cn", managerAudience: "https://management.core.chinacloudapi.cn/",
+		[]string{"AzureChinaCloud", "china"},
+		endpoints{"https://login.chinacloudapi.cn/", "https://management.chinacloudapi.cn", "https://management.core.chinacloudapi.cn/"},
 	}}
 }
 
 // findCloud matches a name, an authority or a resource manager's address.
-func findCloud(name string) (cloud, bool) {
+func findCloud(name string) (knownCloud, bool) {
 	for _, c := range knownClouds() {
-		if slices.ContainsFunc(append(c.names, c.authority, c.manager), func(known string) bool { return strings.EqualFold(known, name) }) {
+		if slices.ContainsFunc(append(c.names, c.authority, c.manager), func(known string) bool {
+			return strings.EqualFold(strings.TrimRight(known, "/"), strings.TrimRight(name, "/"))
+		}) {
 			return c, true
 		}
 	}
-	return cloud{}, false
+	return knownCloud{}, false
 }
 
 func selectCloud(options Options, runtime cred.Runtime) (cloud, error) {
-	authority := cmp.Or(options.AuthorityHost, variable("AZURE_AUTHORITY_HOST"))
-	if authority != "" {
-		authority = strings.TrimRight(authority, "/") + "/"
-	}
+	v := variablesFor(options, runtime)
+	authority := cmp.Or(options.AuthorityHost, v.get("AZURE_AUTHORITY_HOST"))
 	_, standardAuthority := findCloud(authority)
-	name := cmp.Or(options.Environment, variable("ARM_ENVIRONMENT"))
-	if host := variable("ARM_METADATA_HOSTNAME"); host != "" && options.Environment == "" {
-		name = "https://" + host
+	name := cmp.Or(options.Environment, v.get("ARM_ENVIRONMENT"))
+	if host := v.get("ARM_METADATA_HOSTNAME"); host != "" && options.Environment == "" {
+		name = "https://" + strings.TrimPrefix(host, "https://")
 	}
 	if standardAuthority && (name == "" || options.AuthorityHost != "") {
 		name = authority
 	}
 
-	c, known := findCloud(cmp.Or(name, "public"))
-	if !known {
-		return cloud{}, cred.Errorf(cred.Usage, "unknown Azure cloud %q, from --environment, ARM_METADATA_HOSTNAME or ARM_ENVIRONMENT", name).
-			WithHint("use --environment AzurePublicCloud, AzureUSGovernmentCloud or AzureChinaCloud")
+	c := cloud{
+		own: new(atomic.Pointer[endpoints]), chosen: name != "", noInstanceDiscovery: options.DisableInstanceDiscovery, runtime: runtime,
+		client: sync.OnceValue(func() *web.Client {
+			return web.New(web.Options{Env: v.env, CABundles: []string{web.PythonBundle(v.env)}, Log: runtime.Log})
+		}),
+	}
+	switch known, isKnown := findCloud(cmp.Or(name, "public")); {
+	case isKnown:
+		c.name = known.names[0]
+		c.own.Store(&known.endpoints)
+	case isHTTPS(name):
+		// The public cloud cannot vouch for another one's authority, and may be out of reach from it.
+		c.name, c.noInstanceDiscovery = strings.TrimRight(name, "/"), true
+	default:
+		return cloud{}, cred.Errorf(cred.Usage, "unknown Azure cloud %s, from --environment, ARM_METADATA_HOSTNAME or ARM_ENVIRONMENT", quoteWord(name)).
+			WithHint("use --environment AzurePublicCloud, AzureUSGovernmentCloud, AzureChinaCloud, or the https URL of another cloud's resource manager")
 	}
 	// A standard authority in the variable is a choice of cloud, which a name beats. Any other is an override.
 	if authority != "" && !standardAuthority {
-		c.authority = authority
-	}
-	c.manager = cmp.Or(options.ResourceManagerEndpoint, c.manager)
-	c.chosen, c.noInstanceDiscovery, c.runtime = name != "", options.DisableInstanceDiscovery, runtime
-	for _, address := range []string{c.authority, c.manager} {
-		if parsed, err := url.Parse(address); err != nil || parsed.Scheme != "https" || parsed.Host == "" {
-			return cloud{}, cred.Errorf(cred.Usage, "%q is not an https URL", address).
-				WithHint("check --authority-host, AZURE_AUTHORITY_HOST and --resource-manager-endpoint")
+		if c.overrides.authority = withSlash(authority); !isHTTPS(authority) {
+			return cloud{}, cred.Errorf(cred.Usage, "the authority host is not an https URL").WithHint("check --authority-host and AZURE_AUTHORITY_HOST")
 		}
+	}
+	if c.overrides.manager = options.ResourceManagerEndpoint; c.overrides.manager != "" && !isHTTPS(c.overrides.manager) {
+		return cloud{}, cred.Errorf(cred.Usage, "the resource manager's endpoint is not an https URL").WithHint("check --resource-manager-endpoint")
 	}
 	return c, nil
 }
 
-func (c cloud) client() *web.Client {
-	return web.New(web.Options{CABundles: []string{web.PythonBundle()}, Log: c.runtime.Log})
+func isHTTPS(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Scheme == "https" && parsed.Host != ""
 }
 
-func (c cloud) sdkOptions(client *web.Client) azcore.ClientOptions {
+func withSlash(address string) string { return strings.TrimRight(address, "/") + "/" }
+
+func (c cloud) env() environ.Env { return environ.Of(c.runtime) }
+
+// key tells the issuers of tokens apart, with no request. It is part of saved logins' names, so it must not change.
+func (c cloud) key() string {
+	known, _ := findCloud(c.name)
+	return cmp.Or(c.overrides.authority, known.authority, c.name+"/")
+}
+
+// endpoints makes a request only for a cloud that is not a known one.
+func (c cloud) endpoints(ctx context.Context) (endpoints, error) {
+	own := c.own.Load()
+	if own == nil {
+		discovered, err := c.discover(ctx)
+		if err != nil {
+			return endpoints{}, err
+		}
+		own = &discovered
+		c.own.Store(own)
+	}
+	return endpoints{cmp.Or(c.overrides.authority, own.authority), cmp.Or(c.overrides.manager, own.manager), own.managerAudience}, nil
+}
+
+func (c cloud) isManagerAudience(resource string) bool {
+	own := c.own.Load()
+	return own != nil && resource == own.managerAudience
+}
+
+// discover asks a cloud for its addresses, as azurerm does for ARM_METADATA_HOSTNAME.
+func (c cloud) discover(ctx context.Context) (endpoints, error) {
+	request, err := web.NewRequest(ctx, http.MethodGet, c.name+"/metadata/endpoints?api-version=2022-09-01", nil)
+	if err != nil {
+		return endpoints{}, err
+	}
+	var reply struct {
+		ResourceManager string
+		Authentication  struct {
+			LoginEndpoint string
+			Audiences     []string
+		}
+	}
+	exchange := c.client().Send(request)
+	if web.Decode(exchange, &reply) {
+		login, manager := reply.Authentication, cmp.Or(reply.ResourceManager, c.name)
+		if isHTTPS(login.LoginEndpoint) && isHTTPS(manager) && len(login.Audiences) > 0 && isHTTPS(login.Audiences[0]) {
+			return endpoints{withSlash(login.LoginEndpoint), manager, login.Audiences[0]}, nil
+		}
+	}
+	return endpoints{}, failure(exchange, "discovering the cloud's endpoints", "check that ARM_METADATA_HOSTNAME or --environment names a resource manager")
+}
+
+func (c cloud) sdkOptions(at endpoints) azcore.ClientOptions {
 	return azcore.ClientOptions{
-		Transport: client,
+		Transport: c.client(),
 		Retry:     policy.RetryOptions{MaxRetries: -1},
 		Cloud: azcloud.Configuration{
-			ActiveDirectoryAuthorityHost: c.authority,
+			ActiveDirectoryAuthorityHost: at.authority,
 			Services: map[azcloud.ServiceName]azcloud.ServiceConfiguration{
-				azcloud.ResourceManager: {Endpoint: c.manager, Audience: c.managerAudience},
+				azcloud.ResourceManager: {Endpoint: at.manager, Audience: at.managerAudience},
 			},
 		},
 	}

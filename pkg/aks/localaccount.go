@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kube-cred/kube-cred/internal/expiry"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -18,7 +19,7 @@ const localAccountLifetime = 10 * time.Minute
 
 // localAccount is a cluster's own certificate. It is never cached: a recreated cluster has the same name.
 type localAccount struct {
-	manager manager
+	manager clusterManager
 	kind    CredentialKind
 }
 
@@ -28,25 +29,25 @@ func (l localAccount) CacheKey(context.Context) (cred.Key, error) {
 }
 
 func (l localAccount) Credential(ctx context.Context) (cred.Credential, error) {
-	connection, err := l.manager.connect(ctx)
+	manager, err := l.manager.locate(ctx)
 	if err != nil {
 		return cred.Credential{}, err
 	}
-	issued, err := connection.kubeconfig(ctx, l.kind)
+	issued, _, err := manager.kubeconfig(ctx, l.kind)
 	if err != nil {
 		return cred.Credential{}, err
 	}
-	credential := issued.credential
-	if credential.Token == "" && credential.CertificatePEM == "" {
+	if !issued.isLocalAccount() {
 		return cred.Credential{}, errUsesEntra(l.manager.name)
 	}
+	credential := issued.credential
 	credential.Identity, credential.Expiry = "the cluster's local "+string(l.kind)+" account", time.Now().Add(localAccountLifetime)
 	if block, _ := pem.Decode([]byte(credential.CertificatePEM)); block != nil {
 		if leaf, err := x509.ParseCertificate(block.Bytes); err == nil && leaf.NotAfter.Before(credential.Expiry) {
 			credential.Expiry = leaf.NotAfter
 		}
 	}
-	return credential, nil
+	return expiry.Check(credential)
 }
 
 func errUsesEntra(cluster string) error {
@@ -55,9 +56,13 @@ func errUsesEntra(cluster string) error {
 
 // issuedKubeconfig is what we take from the resource manager's kubeconfig. Its exec entry is never run.
 type issuedKubeconfig struct {
-	host, ca   string
-	serverID   string
-	credential cred.Credential
+	host, ca         string
+	serverID, tenant string
+	credential       cred.Credential
+}
+
+func (k issuedKubeconfig) isLocalAccount() bool {
+	return k.credential.Token != "" || k.credential.CertificatePEM != ""
 }
 
 func parseIssuedKubeconfig(data []byte) (issuedKubeconfig, error) {
@@ -89,8 +94,12 @@ func parseIssuedKubeconfig(data []byte) (issuedKubeconfig, error) {
 	if certificate, key := decode(user.Certificate), decode(user.Key); certificate != "" && key != "" {
 		issued.credential.CertificatePEM, issued.credential.KeyPEM = certificate, key
 	}
-	if i := slices.Index(user.Exec.Args, "--server-id"); i >= 0 && i+1 < len(user.Exec.Args) {
-		issued.serverID = user.Exec.Args[i+1]
+	flag := func(name string) string {
+		if i := slices.Index(user.Exec.Args, name); i >= 0 && i+1 < len(user.Exec.Args) {
+			return user.Exec.Args[i+1]
+		}
+		return ""
 	}
+	issued.serverID, issued.tenant = flag("--server-id"), flag("--tenant-id")
 	return issued, nil
 }

@@ -5,32 +5,45 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
-
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-const managedIdentityTimeout = 10 * time.Second
+const (
+	managedIdentityTimeout = 10 * time.Second
+
+	// As in azidentity, these waits add up to more than the 70 s for which a virtual machine's service may answer 410.
+	imdsAttempts     = 7
+	imdsFirstBackoff = 2 * time.Second
+	imdsMaxBackoff   = 25 * time.Second
+)
 
 // managedIdentity is never cached: homes are shared between machines, and the service has its own cache.
+//
+// It does not go through azidentity, which finds the service in the process's own
+// variables and keeps one cache of tokens for the process, whichever service gave them.
 type managedIdentity struct {
-	cloud      cloud
+	runtime    cred.Runtime
+	variables  variables
+	service    identityService
 	info       about
 	resourceID string
 }
 
 func (c chooser) managedIdentity(f family, why string) (identity, error) {
-	m := managedIdentity{cloud: c.cloud, resourceID: c.options.IdentityResourceID, info: about{login: LoginManagedIdentity, clientID: c.options.ClientID}}
+	m := managedIdentity{
+		runtime: c.cloud.runtime, variables: c.variables, service: findIdentityService(c.variables),
+		resourceID: c.options.IdentityResourceID, info: about{login: LoginManagedIdentity, clientID: c.options.ClientID},
+	}
 	if m.resourceID != "" && m.info.clientID != "" {
 		return nil, cred.Errorf(cred.Usage, "--client-id and --identity-resource-id both pick a managed identity").WithHint("drop one of them")
 	}
 	if m.resourceID == "" && m.info.clientID == "" {
 		var err error
-		if m.info.clientID, err = f.clientID.read(); err != nil {
+		if m.info.clientID, err = f.clientID.read(c.env); err != nil {
 			return nil, err
 		}
 	}
@@ -40,72 +53,86 @@ func (c chooser) managedIdentity(f family, why string) (identity, error) {
 
 func (m managedIdentity) about() about { return m.info }
 
-func (managedIdentity) pin(context.Context, string) (string, error) { return "", nil }
+func (managedIdentity) fingerprint(context.Context, string) (string, error) { return "", nil }
+
+type managedToken struct {
+	AccessToken string `json:"access_token"`
+	// Each service has its own way to write these: a number, a number in quotes, or a date.
+	ExpiresOn json.RawMessage `json:"expires_on"`
+	ExpiresIn json.RawMessage `json:"expires_in"`
+
+	ClientID         string `json:"client_id"`
+	ResourceID       string `json:"msi_res_id"`
+	ResourceIDAsSent string `json:"mi_res_id"`
+}
 
 func (m managedIdentity) token(ctx context.Context, resource string) (cred.Credential, error) {
-	client := web.New(web.Options{
-		Direct: true, AttemptTimeout: managedIdentityTimeout, Log: m.cloud.runtime.Log,
-		// The service answers 410 while it is being updated.
-		Passing: func(status int, _ []byte) bool { return status == http.StatusGone },
-	})
-	fetch := m.fromPlatform
-	if variable("ARM_MSI_ENDPOINT") != "" {
-		fetch = m.fromEndpoint
-	}
-	token, err := fetch(ctx, client, resource)
-	if err == nil && token.Token == "" {
-		err = failure(client.Last(), "getting a token for "+m.info.origin, "assign the identity to this machine, and pick among several with --client-id")
-	}
-	return token, err
-}
-
-// fromPlatform lets azidentity tell VMs, App Service, Arc and Cloud Shell apart.
-func (m managedIdentity) fromPlatform(ctx context.Context, client *web.Client, resource string) (cred.Credential, error) {
-	options := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: m.cloud.sdkOptions(client)}
-	if m.info.clientID != "" {
-		options.ID = azidentity.ClientID(m.info.clientID)
-	} else if m.resourceID != "" {
-		options.ID = azidentity.ResourceID(m.resourceID)
-	}
-	credential, err := azidentity.NewManagedIdentityCredential(options)
-	if err != nil {
-		return cred.Credential{}, cred.Errorf(cred.NoCredentials, "cannot use %s: %w", m.info.origin, err).WithHint("choose another identity or --login")
-	}
-	// The client has the cause of any failure, in a form that is safe to show.
-	token, _ := credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{scopeOf(resource)}})
-	return cred.Credential{Token: token.Token, Expiry: token.ExpiresOn}, nil
-}
-
-// fromEndpoint serves azurerm's ARM_MSI_ENDPOINT, which azidentity has no setting for.
-func (m managedIdentity) fromEndpoint(ctx context.Context, client *web.Client, resource string) (cred.Credential, error) {
-	request, err := web.NewRequest(ctx, http.MethodGet, variable("ARM_MSI_ENDPOINT"), nil)
+	request, err := m.service.request(ctx, strings.TrimSuffix(resource, "/.default"), m.info.clientID, m.resourceID)
 	if err != nil {
 		return cred.Credential{}, err
 	}
-	query := request.URL.Query()
-	query.Set("api-version", cmp.Or(variable("ARM_MSI_API_VERSION"), "2018-02-01"))
-	query.Set("resource", resource)
-	resourceParameter := "msi_res_id"
-	if variable("ARM_MSI_ENDPOINT") == variable("IDENTITY_ENDPOINT") { // App Service
-		resourceParameter = "mi_res_id"
-		request.Header.Set("X-Identity-Header", variable("IDENTITY_HEADER"))
+	exchange := m.send(request)
+	if m.service.arcKeyDir != "" && exchange.Status == http.StatusUnauthorized {
+		key, err := m.service.arcKey(m.variables.env, exchange.Header.Get("WWW-Authenticate"))
+		if err != nil {
+			return cred.Credential{}, err
+		}
+		request.Header.Set("Authorization", "Basic "+key)
+		exchange = m.send(request)
 	}
-	if m.info.clientID != "" {
-		query.Set("client_id", m.info.clientID)
-	} else if m.resourceID != "" {
-		query.Set(resourceParameter, m.resourceID)
+	var reply managedToken
+	if !web.Decode(exchange, &reply) || reply.AccessToken == "" {
+		return cred.Credential{}, failure(exchange, "getting a token for "+m.info.origin, "assign the identity to this machine, and pick among several with --client-id")
 	}
-	request.URL.RawQuery = query.Encode()
-	request.Header.Set("Metadata", "true")
+	// An older Arc agent answers as the machine, whichever identity it is asked for.
+	if m.service.arcKeyDir != "" && !m.isNamedIn(reply) {
+		return cred.Credential{}, cred.Errorf(cred.NoCredentials, "Azure Arc's agent did not confirm that its token is for %s", m.info.origin).
+			WithHint("upgrade the agent, or use the machine's own identity")
+	}
+	return cred.Credential{Token: reply.AccessToken, Expiry: reply.expiry()}, nil
+}
 
-	var reply struct {
-		AccessToken string      `json:"access_token"`
-		ExpiresOn   json.Number `json:"expires_on"`
+func (m managedIdentity) isNamedIn(reply managedToken) bool {
+	if m.resourceID != "" {
+		return strings.EqualFold(m.resourceID, cmp.Or(reply.ResourceID, reply.ResourceIDAsSent))
 	}
-	if !web.Decode(client.Send(request), &reply) {
-		return cred.Credential{}, nil
+	return m.info.clientID == "" || strings.EqualFold(m.info.clientID, reply.ClientID)
+}
+
+// send tries a few times in quick succession. A service that is there and may recover then gets the long retries.
+func (m managedIdentity) send(request *http.Request) web.Exchange {
+	options := web.Options{
+		Env: m.variables.env, Direct: true, AttemptTimeout: managedIdentityTimeout, Log: m.runtime.Log,
+		// A service answers 404 until a new identity has reached it, and 410 while it is being updated.
+		Transient: func(status int, _ []byte) bool { return status == http.StatusNotFound || status == http.StatusGone },
 	}
-	return cred.Credential{Token: reply.AccessToken, Expiry: unixTime(reply.ExpiresOn)}, nil
+	if m.service.thumbprint != "" {
+		options.VerifyServer = m.service.verify
+	}
+	exchange := web.New(options).Send(request)
+	recovers := exchange.Status == http.StatusGone || (m.service.patient && exchange.Status >= http.StatusBadRequest)
+	// A wait that the service has named was honoured already, or is too long.
+	if recovers && cred.KindOf(exchange.Err) == cred.Unavailable && exchange.Header.Get("Retry-After") == "" {
+		options.Attempts, options.Backoff = imdsAttempts, imdsBackoff
+		return web.New(options).Send(request)
+	}
+	return exchange
+}
+
+func imdsBackoff(attempt int) time.Duration {
+	return min(imdsFirstBackoff<<(attempt-1), imdsMaxBackoff)
+}
+
+// expiry is zero for a date, and the token's own claim then serves.
+func (t managedToken) expiry() time.Time {
+	unquoted := func(raw json.RawMessage) json.Number { return json.Number(strings.Trim(string(raw), `"`)) }
+	if expiry := unixTime(unquoted(t.ExpiresOn)); !expiry.IsZero() {
+		return expiry
+	}
+	if seconds, err := unquoted(t.ExpiresIn).Int64(); err == nil {
+		return time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	return time.Time{}
 }
 
 func unixTime(number json.Number) time.Time {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -12,50 +13,57 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	armaks "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-// manager asks Azure Resource Manager about one cluster.
+// manager asks Azure Resource Manager, as one identity. Its copies share their tokens and connections.
 type manager struct {
-	identity                  identity
-	cloud                     cloud
-	subscription, group, name string
-	publicFQDN                bool
+	options  Options
+	identity identity
+	cloud    cloud
+	tokens   *managerTokens
+	// subscription is empty until [manager.in] has chosen one.
+	subscription string
 }
 
 func newManager(options Options, runtime cred.Runtime) (manager, error) {
 	switch options.Credential {
 	case "", CredentialEntra, CredentialUser, CredentialAdmin:
 	default:
-		return manager{}, cred.Errorf(cred.Usage, "unknown credential %q", options.Credential).WithHint("use --credential entra, user or admin")
+		return manager{}, cred.Errorf(cred.Usage, "unknown credential %s", quoteWord(string(options.Credential))).WithHint("use --credential entra, user or admin")
 	}
-	m := manager{name: options.ClusterName, group: options.ResourceGroup, publicFQDN: options.PublicFQDN}
-	switch {
-	case !plain.Word(m.name, "-_"):
-		return m, cred.Errorf(cred.Usage, "the cluster's name is missing or not valid").WithHint("pass --cluster-name with letters, digits, - and _")
-	case m.group == "" || m.group[len(m.group)-1] == '.':
-		return m, cred.Errorf(cred.Usage, "the resource group is missing or not valid").WithHint("pass --resource-group")
+	if strings.HasSuffix(options.ResourceGroup, ".") {
+		return manager{}, cred.Errorf(cred.Usage, "the resource group's name is not valid").WithHint("check --resource-group")
 	}
-	asGiven := options
-	options.Subscription = cmp.Or(options.Subscription, variable("ARM_SUBSCRIPTION_ID", "AZURE_SUBSCRIPTION_ID"))
-	var err error
-	if m.identity, m.cloud, err = identify(options, runtime); err != nil {
-		return m, err
+	if options.PoPClaims != "" {
+		return manager{}, cred.Errorf(cred.Usage, "PoP tokens are not supported with a lookup or a cluster's own certificate").
+			WithHint("give --pop-enabled and --pop-claims only to get-token, with no --credential")
 	}
-	m.subscription = options.Subscription
-	if az, isCLI := m.identity.(azureCLI); isCLI {
-		account, _ := az.state.account(m.subscription)
-		m.subscription = cmp.Or(account.ID, m.subscription)
-		// A subscription from a variable must not make the lookup, and so the entry, another user than get-token is.
-		forTokens, _, _ := identify(asGiven, runtime)
-		if other, ok := forTokens.(azureCLI); ok {
-			if usual, known := other.state.account(other.subscription); known && account.ID != "" && usual.User != account.User {
-				return m, cred.Errorf(cred.Usage, "az is %s here, but knows subscription %s through %s", usual.User.Name, account.ID, account.User.Name).
-					WithHint("pass --subscription to be the latter, or unset ARM_SUBSCRIPTION_ID and AZURE_SUBSCRIPTION_ID")
-			}
+	who, cloud, err := identify(options, withLogins(runtime), nil)
+	return manager{options: options, identity: who, cloud: cloud, tokens: newManagerTokens()}, err
+}
+
+// in returns the manager of a subscription, or of the current one for "".
+func (m manager) in(subscription string) (manager, error) {
+	named := cmp.Or(subscription, m.options.Subscription)
+	m.subscription = cmp.Or(named, variable(m.cloud.env(), "ARM_SUBSCRIPTION_ID", "AZURE_SUBSCRIPTION_ID"))
+	if usual, isCLI := m.identity.(azureCLI); isCLI {
+		az, err := usual.in(m.subscription)
+		if err != nil {
+			return m, err
 		}
+		account, known := az.account()
+		// A subscription from a variable must not make the lookup, and so the entry, another user than get-token is.
+		if usualAccount, usualKnown := usual.account(); named == "" && known && usualKnown && usualAccount.User != account.User {
+			return m, cred.Errorf(cred.Usage, "az is %s here, but knows subscription %s through %s", usualAccount.User.Name, account.ID, account.User.Name).
+				WithHint("pass --subscription to be the latter, or unset ARM_SUBSCRIPTION_ID and AZURE_SUBSCRIPTION_ID")
+		}
+		if m.subscription == "" && known && az.tenant != "" && !account.inTenant(az.tenant) {
+			return m, cred.Errorf(cred.Usage, "az's default subscription is not in tenant %s", az.tenant).WithHint("pass --subscription, or set ARM_SUBSCRIPTION_ID")
+		}
+		m.identity, m.subscription = az, cmp.Or(account.ID, m.subscription)
 	}
 	if !plain.Word(m.subscription, "-") {
 		return m, cred.Errorf(cred.Usage, "the subscription's ID is missing or not valid").WithHint("pass --subscription, or set ARM_SUBSCRIPTION_ID")
@@ -63,12 +71,51 @@ func newManager(options Options, runtime cred.Runtime) (manager, error) {
 	return m, nil
 }
 
-// connection is a manager with a token in hand.
-type connection struct {
-	manager
-	client *armaks.ManagedClustersClient
-	http   *web.Client
+// access spells out what the environment decided, so that the options give this identity anywhere.
+func (m manager) access() Options {
+	options, who := m.options, m.identity.about()
+	// A bare --login msi would read AZURE_CLIENT_ID, which did not take part in the choice.
+	if who.login == LoginManagedIdentity && who.clientID == "" && variablesFor(options, m.cloud.runtime).azureFamily().clientID.isSet() {
+		options.ARMVariablesOnly = true
+	}
+	options.Login, options.TenantID, options.ClientID, options.Subscription = who.login, who.tenant, who.clientID, m.subscription
+	if m.cloud.chosen {
+		options.Environment = m.cloud.name
+	}
+	options.AuthorityHost = cmp.Or(m.cloud.overrides.authority, options.AuthorityHost)
+	return options
+}
+
+// reply is how a request to the resource manager ended.
+type reply struct {
+	web.Exchange
+	// caller names the identity in hints.
 	caller string
+}
+
+// call runs send with a token. After a 401 it runs it once more with a new one, since a cached token can be revoked.
+// Its error is about the token or the cloud; how the request ended is in the reply.
+func (m manager) call(ctx context.Context, send func(ctx context.Context, at endpoints, token string) error) (reply, error) {
+	var last reply
+	for refused := ""; ; {
+		token, err := m.tokens.get(ctx, m, refused)
+		if err != nil || token.Token == refused {
+			return last, err
+		}
+		at, err := m.cloud.endpoints(ctx)
+		if err != nil {
+			return last, err
+		}
+		watched, call := web.Watch(ctx)
+		if err := send(watched, at, token.Token); err != nil {
+			return last, err
+		}
+		last = reply{call.Exchange(), cmp.Or(token.Identity, "this identity")}
+		if last.Status != http.StatusUnauthorized || refused != "" {
+			return last, nil
+		}
+		refused = token.Token
+	}
 }
 
 // bearer hands the SDK a token that our cache has already vouched for.
@@ -78,65 +125,43 @@ func (b bearer) GetToken(context.Context, policy.TokenRequestOptions) (azcore.Ac
 	return azcore.AccessToken{Token: string(b), ExpiresOn: time.Now().Add(time.Hour)}, nil
 }
 
-func (m manager) connect(ctx context.Context) (connection, error) {
-	token, err := m.cloud.runtime.Get(ctx, tokenSource{m.identity, m.cloud, m.cloud.managerAudience, "aks resource manager token"})
-	if err != nil {
-		return connection{}, err
-	}
-	c := connection{manager: m, http: m.cloud.client(), caller: cmp.Or(token.Identity, "this identity")}
-	c.client, err = armaks.NewManagedClustersClient(m.subscription, bearer(token.Token),
-		&arm.ClientOptions{ClientOptions: m.cloud.sdkOptions(c.http), DisableRPRegistration: true})
-	return c, err
+// callSDK is [manager.call] for the SDK's client. The SDK's errors may quote a whole reply, so send drops them.
+func (m manager) callSDK(ctx context.Context, send func(context.Context, *armaks.ManagedClustersClient)) (reply, error) {
+	return m.call(ctx, func(ctx context.Context, at endpoints, token string) error {
+		client, err := armaks.NewManagedClustersClient(m.subscription, bearer(token),
+			&arm.ClientOptions{ClientOptions: m.cloud.sdkOptions(at), DisableRPRegistration: true})
+		if err == nil {
+			send(ctx, client)
+		}
+		return err
+	})
 }
 
-func (c connection) properties(ctx context.Context) (armaks.ManagedClusterProperties, error) {
-	reply, err := c.client.Get(ctx, c.group, c.name, nil)
-	if err != nil || reply.Properties == nil {
-		return armaks.ManagedClusterProperties{}, c.failure("describing cluster "+c.name, "User")
-	}
-	return *reply.Properties, nil
+// get asks for a path and query. It goes to the resource manager, whatever host the link names.
+func (m manager) get(ctx context.Context, link *url.URL) (reply, error) {
+	return m.call(ctx, func(ctx context.Context, at endpoints, token string) error {
+		request, err := web.NewRequest(ctx, http.MethodGet, strings.TrimRight(at.manager, "/")+link.RequestURI(), nil)
+		if err != nil {
+			return err
+		}
+		request.Header.Set("Authorization", "Bearer "+token)
+		request.Header.Set("Accept", "application/json")
+		if response, err := m.cloud.client().Do(request); err == nil {
+			_ = response.Body.Close()
+		}
+		return nil
+	})
 }
 
-func (c connection) kubeconfig(ctx context.Context, kind CredentialKind) (issuedKubeconfig, error) {
-	var fqdn *string
-	if c.publicFQDN {
-		fqdn = new("public")
-	}
-	var results armaks.CredentialResults
-	var err error
-	role := "User"
-	if kind == CredentialAdmin {
-		var reply armaks.ManagedClustersClientListClusterAdminCredentialsResponse
-		reply, err = c.client.ListClusterAdminCredentials(ctx, c.group, c.name, &armaks.ManagedClustersClientListClusterAdminCredentialsOptions{ServerFqdn: fqdn})
-		results, role = reply.CredentialResults, "Admin"
-	} else {
-		var reply armaks.ManagedClustersClientListClusterUserCredentialsResponse
-		reply, err = c.client.ListClusterUserCredentials(ctx, c.group, c.name,
-			&armaks.ManagedClustersClientListClusterUserCredentialsOptions{ServerFqdn: fqdn, Format: new(armaks.FormatExec)})
-		results = reply.CredentialResults
-	}
-	if err != nil || len(results.Kubeconfigs) == 0 || results.Kubeconfigs[0] == nil {
-		return issuedKubeconfig{}, c.failure("getting the credentials of cluster "+c.name, role)
-	}
-	return parseIssuedKubeconfig(results.Kubeconfigs[0].Value)
+func (r reply) isAbsence() bool {
+	code := parseRefusal(r.Body).code
+	return r.Status == http.StatusNotFound && (code == "ResourceNotFound" || code == "ResourceGroupNotFound" || code == "NotFound")
 }
 
-func (c connection) failure(action, role string) error {
-	last := c.http.Last()
-	hint := "check the subscription, the tenant and the cluster's state"
-	switch refused := parseRefusal(last.Body); {
-	case last.Status == http.StatusNotFound && (refused.code == "ResourceNotFound" || refused.code == "ResourceGroupNotFound" || refused.code == "NotFound"):
-		return cred.Errorf(cred.NotFound, "AKS has no cluster %s in resource group %s of subscription %s", c.name, c.group, c.subscription).
-			WithHint("check the name, the resource group and the subscription")
-	case last.Status == http.StatusForbidden:
-		hint = `grant "Azure Kubernetes Service Cluster ` + role + ` Role" to ` + c.caller + "; a wrong resource group looks like this too"
-	case last.Status == http.StatusBadRequest && role == "Admin" && strings.Contains(strings.ToLower(refused.message), "local accounts"):
-		return errLocalAccountsDisabled(c.name)
+// failure explains a reply that gave no result. The hint is for a 403.
+func (r reply) failure(action, hint string) error {
+	if r.Status != http.StatusForbidden {
+		hint = "check the subscription, the tenant and the cluster's state"
 	}
-	return failure(last, action, hint)
-}
-
-func errLocalAccountsDisabled(cluster string) error {
-	return cred.Errorf(cred.Refused, "cluster %s has local accounts disabled, so it has no admin credential", cluster).
-		WithHint("drop --credential admin and use Entra ID, with --login azurecli, devicecode, spn, workloadidentity or msi")
+	return failure(r.Exchange, action, hint)
 }

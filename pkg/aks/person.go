@@ -3,11 +3,13 @@ package aks
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"strings"
 
 	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/public"
 
+	"github.com/kube-cred/kube-cred/internal/expiry"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -19,6 +21,10 @@ const (
 	managerClientID = "04b07795-8ddb-461a-bbee-02f9e1bf7b46"
 )
 
+func isPublicClient(id string) bool {
+	return strings.EqualFold(id, clusterClientID) || strings.EqualFold(id, arcClientID)
+}
+
 var errLoginDead = errors.New("the login has expired")
 
 // person is someone who logs in by device code or browser once, and is renewed silently after that.
@@ -26,71 +32,81 @@ type person struct {
 	cloud             cloud
 	info              about
 	hint, redirectURL string
+	popKey            *popKey
 
-	// account is the one last read or used, so that a key computed after a fetch names whose token it gave.
-	account string
-	// justIssued is the token of a login that this process prompted for.
+	// current is the login last read or used, so that a key computed after a fetch names whose token it gave.
+	current *savedLogin
+	// justIssued is the token that came with a prompt, until it is handed out.
 	justIssued *cred.Credential
 }
 
 func (c chooser) person(login Login) identity {
 	return &person{
-		cloud: c.cloud, hint: c.options.LoginHint, redirectURL: c.options.RedirectURL,
+		cloud: c.cloud, hint: c.options.LoginHint, redirectURL: c.options.RedirectURL, popKey: c.popKey,
 		info: about{login: login, clientID: c.options.ClientID, tenant: cmp.Or(c.options.TenantID, c.sdkTenant()), origin: "a person's login (--login " + string(login) + ")"},
 	}
 }
 
 func (p *person) about() about { return p.info }
 
-func (p *person) authority() string {
-	return p.cloud.authority + cmp.Or(p.info.tenant, "organizations")
-}
+func (p *person) tenant() string { return cmp.Or(p.info.tenant, "organizations") }
 
 func (p *person) clientID(resource string) string {
-	if resource == p.cloud.managerAudience && (p.info.clientID == "" || p.info.clientID == clusterClientID) {
+	if p.cloud.isManagerAudience(resource) && (p.info.clientID == "" || p.info.clientID == clusterClientID) {
 		return managerClientID
+	}
+	if p.popKey != nil {
+		return cmp.Or(p.info.clientID, arcClientID)
 	}
 	return cmp.Or(p.info.clientID, clusterClientID)
 }
 
 func (p *person) store(resource string) loginStore {
+	authority := p.cloud.key() + p.tenant()
 	return loginStore{logins: p.cloud.runtime.Logins, key: cred.Key{
-		Digest: cred.Digest("aks login", strings.ToLower(p.authority()), p.clientID(resource), strings.ToLower(p.hint)),
-		Label:  "aks login at " + p.authority(),
+		Digest: cred.Digest("aks login", strings.ToLower(authority), p.clientID(resource), strings.ToLower(p.hint)),
+		Label:  "aks login at " + authority,
 	}}
 }
 
-// pin prompts if there is no login yet, so that processes started together share one prompt and then one key.
-func (p *person) pin(ctx context.Context, resource string) (string, error) {
+// fingerprint prompts if there is no login yet, so that processes started together share one prompt and then one key.
+func (p *person) fingerprint(ctx context.Context, resource string) (string, error) {
+	// Saved logins are not read through the environment.
+	p.cloud.env().MarkUnrepeatable()
 	store := p.store(resource)
-	if p.account == "" {
+	if p.current == nil {
 		if err := p.findAccount(ctx, store, resource); err != nil {
 			return "", err
 		}
 	}
-	return cred.Digest("person", store.key.Digest, p.account), nil
+	return cred.Digest("person", store.key.Digest, p.current.Account, p.current.ID), nil
 }
 
 func (p *person) findAccount(ctx context.Context, store loginStore, resource string) error {
 	login := store.load()
 	if login == nil {
-		var unlock func()
-		ctx, unlock = store.lock(ctx)
+		ctx, unlock, err := store.lock(ctx)
+		if err != nil {
+			return err
+		}
 		defer unlock()
 		if login = store.load(); login == nil {
 			return p.logIn(ctx, resource, "a login is needed")
 		}
 	}
-	p.account = login.Account
+	p.current = login
 	return nil
 }
 
 func (p *person) token(ctx context.Context, resource string) (cred.Credential, error) {
-	if p.justIssued != nil {
-		return *p.justIssued, nil
+	if token, issued := p.takeIssued(); issued && !expiry.Passed(token) {
+		return token, nil
 	}
 	store := p.store(resource)
-	ctx, unlock := store.lock(ctx)
+	ctx, unlock, err := store.lock(ctx)
+	if err != nil {
+		return cred.Credential{}, err
+	}
 	defer unlock()
 
 	reason := "a login is needed"
@@ -105,18 +121,29 @@ func (p *person) token(ctx context.Context, resource string) (cred.Credential, e
 	if err := p.logIn(ctx, resource, reason); err != nil {
 		return cred.Credential{}, err
 	}
-	return *p.justIssued, nil
+	token, _ := p.takeIssued()
+	return token, nil
 }
 
-func (p *person) msal(resource string, login *savedLogin) (public.Client, *web.Client, error) {
-	http := p.cloud.client()
-	client, err := public.New(p.clientID(resource), public.WithAuthority(p.authority()), public.WithHTTPClient(http),
+func (p *person) takeIssued() (cred.Credential, bool) {
+	token := p.justIssued
+	if p.justIssued = nil; token == nil {
+		return cred.Credential{}, false
+	}
+	return *token, true
+}
+
+func (p *person) msal(ctx context.Context, resource string, login *savedLogin) (public.Client, error) {
+	at, err := p.cloud.endpoints(ctx)
+	if err != nil {
+		return public.Client{}, err
+	}
+	return public.New(p.clientID(resource), public.WithAuthority(at.authority+p.tenant()), public.WithHTTPClient(p.cloud.client()),
 		public.WithCache(login), public.WithInstanceDiscovery(!p.cloud.noInstanceDiscovery))
-	return client, http, err
 }
 
 func (p *person) renew(ctx context.Context, resource string, login *savedLogin) (cred.Credential, error) {
-	client, http, err := p.msal(resource, login)
+	client, err := p.msal(ctx, resource, login)
 	if err != nil {
 		return cred.Credential{}, err
 	}
@@ -124,12 +151,17 @@ func (p *person) renew(ctx context.Context, resource string, login *savedLogin) 
 	if err != nil || len(accounts) == 0 {
 		return cred.Credential{}, errLoginDead
 	}
-	result, err := client.AcquireTokenSilent(ctx, []string{scopeOf(resource)}, public.WithSilentAccount(accounts[0]))
+	ctx, call := web.Watch(ctx)
+	options := []public.AcquireSilentOption{public.WithSilentAccount(accounts[0])}
+	if p.popKey != nil {
+		options = append(options, public.WithAuthenticationScheme(p.popKey))
+	}
+	result, err := client.AcquireTokenSilent(ctx, []string{scopeOf(resource)}, options...)
 	if err == nil {
 		p.keep(resource, login)
 		return cred.Credential{Token: result.AccessToken, Expiry: result.ExpiresOn, Identity: login.Username}, nil
 	}
-	last := http.Last()
+	last := call.Exchange()
 	switch refused := parseRefusal(last.Body); {
 	case last.Err == nil && (refused.code == "invalid_grant" || refused.code == "interaction_required"):
 		code, _, _ := strings.Cut(refused.message, ":")
@@ -145,17 +177,18 @@ func (p *person) logIn(ctx context.Context, resource, reason string) error {
 	if terminal == nil {
 		return cred.Errorf(cred.NoCredentials, "%s, and %w", reason, cred.ErrNoTerminal)
 	}
-	login := &savedLogin{}
-	client, http, err := p.msal(resource, login)
+	login := &savedLogin{ID: rand.Text()}
+	client, err := p.msal(ctx, resource, login)
 	if err != nil {
 		return err
 	}
-	prompt := prompt{client: client, http: http, terminal: terminal, scopes: []string{scopeOf(resource)}}
+	ctx, call := web.Watch(ctx)
+	prompt := prompt{client: client, call: call, env: p.cloud.env(), terminal: terminal, scopes: []string{scopeOf(resource)}}
 	var result public.AuthResult
 	if p.info.login == LoginDeviceCode {
 		result, err = prompt.deviceCode(ctx)
 	} else {
-		result, err = prompt.browser(ctx, p.hint, p.redirectURL)
+		result, err = prompt.browser(ctx, p.hint, p.redirectURL, p.popKey)
 	}
 	if err != nil {
 		return err
@@ -171,7 +204,7 @@ func (p *person) logIn(ctx context.Context, resource, reason string) error {
 }
 
 func (p *person) keep(resource string, login *savedLogin) {
-	p.account = login.Account
+	p.current = login
 	if err := p.store(resource).save(login); err != nil {
 		p.cloud.runtime.Logf("the login was not saved: %v", err)
 	}

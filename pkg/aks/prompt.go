@@ -1,18 +1,16 @@
 package aks
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 
 	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/public"
 
-	"github.com/kube-cred/kube-cred/internal/deadline"
-	"github.com/kube-cred/kube-cred/internal/redact"
+	"github.com/kube-cred/kube-cred/internal/sys/browser"
+	"github.com/kube-cred/kube-cred/internal/sys/deadline"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -22,7 +20,8 @@ const retryLoginHint = "run the command again and complete the login"
 // prompt is a login that needs a person.
 type prompt struct {
 	client   public.Client
-	http     *web.Client
+	call     *web.Call
+	env      environ.Env
 	terminal cred.Terminal
 	scopes   []string
 }
@@ -30,7 +29,7 @@ type prompt struct {
 func (p prompt) deviceCode(ctx context.Context) (public.AuthResult, error) {
 	code, err := p.client.AcquireTokenByDeviceCode(ctx, p.scopes)
 	if err != nil {
-		return public.AuthResult{}, failure(p.http.Last(), "starting the device code login", "check the tenant ID and the client ID")
+		return public.AuthResult{}, failure(p.call.Exchange(), "starting the device code login", "check the tenant ID and the client ID")
 	}
 	ctx, done := deadline.ForPerson(ctx)
 	defer done()
@@ -39,23 +38,26 @@ func (p prompt) deviceCode(ctx context.Context) (public.AuthResult, error) {
 	return result, p.explain(ctx, err)
 }
 
-func (p prompt) browser(ctx context.Context, hint, redirectURL string) (public.AuthResult, error) {
+func (p prompt) browser(ctx context.Context, hint, redirectURL string, key *popKey) (public.AuthResult, error) {
 	ctx, done := deadline.ForPerson(ctx)
 	defer done()
 	options := []public.AcquireInteractiveOption{public.WithLoginHint(hint), public.WithOpenURL(func(address string) error {
 		p.terminal.Tell("To log in, use the browser that opens, or open this on the same machine: " + address)
-		openBrowser(ctx, address)
+		browser.Open(ctx, p.env, address)
 		return nil
 	})}
 	if redirectURL != "" {
 		options = append(options, public.WithRedirectURI(redirectURL))
+	}
+	if key != nil {
+		options = append(options, public.WithAuthenticationScheme(key))
 	}
 	result, err := p.client.AcquireTokenInteractive(ctx, p.scopes, options...)
 	return result, p.explain(ctx, err)
 }
 
 func (p prompt) explain(ctx context.Context, err error) error {
-	last := p.http.Last()
+	last := p.call.Exchange()
 	switch code := parseRefusal(last.Body).code; {
 	case err == nil:
 		return nil
@@ -75,21 +77,4 @@ func firstSentence(text string) string {
 		return text[:i]
 	}
 	return text
-}
-
-// openBrowser gives the browser none of our streams: its chatter would corrupt the reply,
-// and a client would wait for it to close them.
-func openBrowser(ctx context.Context, address string) {
-	command := []string{cmp.Or(os.Getenv("BROWSER"), "xdg-open"), address}
-	switch {
-	case os.Getenv("BROWSER") != "":
-	case runtime.GOOS == "darwin":
-		command[0] = "open"
-	case runtime.GOOS == "windows":
-		command = []string{"rundll32", "url.dll,FileProtocolHandler", address}
-	}
-	browser := exec.CommandContext(context.WithoutCancel(ctx), command[0], command[1:]...)
-	if browser.Start() == nil {
-		go func() { _ = browser.Wait() }()
-	}
 }

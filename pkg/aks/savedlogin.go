@@ -3,6 +3,7 @@ package aks
 import (
 	"context"
 	"encoding/json"
+	"sync"
 
 	"github.com/AzureAD/microsoft-authentication-library-for-go/apps/cache"
 
@@ -13,6 +14,8 @@ import (
 type savedLogin struct {
 	Account  string `json:"account"`
 	Username string `json:"username"`
+	// ID tells this login from an earlier one of the same account. The oldest logins have none.
+	ID string `json:"id,omitempty"`
 	// MSAL is the library's cache, in the schema that all of its languages share.
 	MSAL map[string]json.RawMessage `json:"msal"`
 }
@@ -45,22 +48,24 @@ func (l *savedLogin) canRenew() bool {
 	return json.Unmarshal(l.MSAL["RefreshToken"], &tokens) == nil && len(tokens) > 0
 }
 
-// loginStore is one login's place. With no logins, nothing is kept.
+// loginStore is one login's place.
 type loginStore struct {
 	logins cred.Logins
 	key    cred.Key
 }
 
-func (s loginStore) lock(ctx context.Context) (context.Context, func()) {
-	if s.logins == nil {
-		return ctx, func() {}
+// lock fails if the time ran out behind another's prompt.
+func (s loginStore) lock(ctx context.Context) (locked context.Context, unlock func(), err error) {
+	if locked, unlock = s.logins.Lock(ctx, s.key); locked.Err() != nil {
+		err = context.Cause(locked)
+		unlock()
 	}
-	return s.logins.Lock(ctx, s.key)
+	return locked, unlock, err
 }
 
 func (s loginStore) load() *savedLogin {
 	var login savedLogin
-	if s.logins == nil || json.Unmarshal(s.logins.Load(s.key), &login) != nil || login.Account == "" {
+	if json.Unmarshal(s.logins.Load(s.key), &login) != nil || login.Account == "" {
 		return nil
 	}
 	return &login
@@ -68,7 +73,7 @@ func (s loginStore) load() *savedLogin {
 
 func (s loginStore) save(login *savedLogin) error {
 	data, err := json.Marshal(login)
-	if err != nil || s.logins == nil {
+	if err != nil {
 		return err
 	}
 	s.key.Label += " as " + login.Username
@@ -79,3 +84,43 @@ func (s loginStore) drop() {
 	// One that cannot be deleted is refused again next time, which does no harm.
 	_ = s.logins.Delete(s.key)
 }
+
+// withLogins gives a runtime that keeps no logins a place for them, so that a kept source prompts once.
+func withLogins(runtime cred.Runtime) cred.Runtime {
+	if runtime.Logins == nil {
+		runtime.Logins = &memoryLogins{turn: make(chan struct{}, 1), saved: map[string][]byte{}}
+	}
+	return runtime
+}
+
+type memoryLogins struct {
+	// turn is a lock that can be waited for under a context. One serves all, since a person answers one prompt at a time.
+	turn chan struct{}
+
+	mu    sync.Mutex
+	saved map[string][]byte
+}
+
+func (m *memoryLogins) Lock(ctx context.Context, _ cred.Key) (context.Context, func()) {
+	select {
+	case m.turn <- struct{}{}:
+		return ctx, func() { <-m.turn }
+	case <-ctx.Done():
+		return ctx, func() {}
+	}
+}
+
+func (m *memoryLogins) Load(key cred.Key) []byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.saved[key.Digest]
+}
+
+func (m *memoryLogins) Save(key cred.Key, login []byte) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.saved[key.Digest] = login
+	return nil
+}
+
+func (m *memoryLogins) Delete(key cred.Key) error { return m.Save(key, nil) }

@@ -1,4 +1,4 @@
-// Package cache keeps credentials on disk, so that any number of processes share one fetch.
+// Package cache keeps credentials on disk, so that any number of processes share one fetch, or its failure.
 //
 // Trouble with the disk is a miss, never a failure. The package touches only the
 // folders named kube-cred-* inside its directory, which may be another tool's too.
@@ -8,11 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/privatedir"
+	"github.com/kube-cred/kube-cred/internal/expiry"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/sys/privatedir"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -24,24 +25,37 @@ type Cache struct {
 	Refresh bool
 	// Log, if set, receives one line per decision. No line holds a secret.
 	Log func(line string)
-
-	clock func() time.Time
+	// Env is the sources' [cred.Runtime.Env]. Only callers with the same proxy and CA variables share a failure.
+	Env cred.Env
+	// Terminal, if set, is told when a call waits for a prompt on another terminal.
+	Terminal cred.Terminal
 }
 
-// DefaultDir returns kube-cred's folder in the user's cache directory, or "" if the user has none.
+// DefaultDir returns kube-cred's folder in the user's cache directory.
+// It returns "" if there is none, or if it is another user's, as under sudo.
 func DefaultDir() string {
-	dir, err := os.UserCacheDir()
-	if err != nil {
+	dir := environ.Env{}.CacheDir()
+	if dir == "" {
 		return ""
 	}
-	return filepath.Join(dir, "kube-cred")
+	if dir = filepath.Join(dir, "kube-cred"); privatedir.InOthersFolder(dir, environ.Env{}.Stat) {
+		return ""
+	}
+	return dir
 }
 
 // Get returns the source's credential: a fresh entry if there is one, else the result of a fetch.
 //
-// If the fetch fails for a passing reason, an entry that is still valid is served.
-// If it is refused, the entry is removed.
+// While an entry is due for renewal and still valid, one caller gets three seconds to renew it and the others are
+// served at once. A transient failure leaves it in use, and a refusal removes it. With no valid entry, callers wait
+// for one fetch. If that fails with a [cred.Error], they get a copy of it, as do those who come within two seconds.
 func (c *Cache) Get(ctx context.Context, source cred.Source) (cred.Credential, error) {
+	if reusable, ok := source.(cred.Snapshotter); ok {
+		var err error
+		if source, err = reusable.Snapshot(); err != nil {
+			return cred.Credential{}, err
+		}
+	}
 	key, err := source.CacheKey(ctx)
 	if err != nil {
 		return cred.Credential{}, err
@@ -57,78 +71,65 @@ func (c *Cache) Get(ctx context.Context, source cred.Source) (cred.Credential, e
 		c.logf("cache skipped: %s is asked for each time", key.Label)
 		return c.fetch(ctx, source)
 	}
-
-	if credential, ok := c.hit(key); ok {
-		return credential, nil
+	if stored, ok := c.hit(key); ok {
+		if recorder, recording := c.Env.(hitRecorder); recording {
+			recorder.NoteHit(stored.Name+entrySuffix, stored.content, stored.renewAt())
+		}
+		return stored.credential(), nil
 	}
-	ctx, unlock := c.lock(ctx, fileName(key))
-	defer unlock()
-	if credential, ok := c.hit(key); ok {
-		return credential, nil
-	}
-	c.logf("cache miss: %s", key.Label)
-	credential, err := c.fetch(ctx, source)
-	if err != nil {
-		return c.afterFailure(key, err)
-	}
-	c.store(ctx, source, key, credential)
-	return credential, nil
+	c.env().MarkUnrepeatable()
+	return miss{cache: c, source: source, key: key, arrived: expiry.Now()}.resolve(ctx)
 }
 
-// Peek returns the entry that [Cache.Get] would serve without a fetch.
+// hitRecorder is an environment that notes what an answer depended on. It is told that any other use of the cache is unrepeatable.
+type hitRecorder interface {
+	NoteHit(fileName string, content []byte, freshUntil time.Time)
+}
+
+// Peek returns the entry for a key, if it is fresh. It never fetches.
 func (c *Cache) Peek(key cred.Key) (cred.Credential, bool) {
+	c.env().MarkUnrepeatable()
+	stored, ok := c.freshEntry(key)
+	return stored.credential(), ok
+}
+
+func (c *Cache) freshEntry(key cred.Key) (entry, bool) {
 	if c.Dir == "" || key.Digest == "" || c.Refresh {
-		return cred.Credential{}, false
+		return entry{}, false
 	}
 	stored, err := c.readEntry(fileName(key))
-	if err != nil || !stored.fresh(c.now()) {
-		return cred.Credential{}, false
+	if err != nil || !stored.fresh(expiry.Now()) {
+		return entry{}, false
 	}
-	return stored.credential(), true
+	return stored, true
 }
 
-func (c *Cache) hit(key cred.Key) (cred.Credential, bool) {
-	credential, ok := c.Peek(key)
+func (c *Cache) hit(key cred.Key) (entry, bool) {
+	stored, ok := c.freshEntry(key)
 	if ok {
 		c.logf("cache hit: %s", key.Label)
 	}
-	return credential, ok
+	return stored, ok
 }
 
 func (c *Cache) fetch(ctx context.Context, source cred.Source) (cred.Credential, error) {
+	c.env().MarkUnrepeatable()
 	credential, err := source.Credential(ctx)
 	switch {
 	case err != nil:
 		return cred.Credential{}, err
 	case credential.Token == "" && credential.CertificatePEM == "":
 		return cred.Credential{}, cred.Errorf(cred.Other, "the source returned an empty credential")
-	case !credential.Expiry.IsZero() && !credential.Expiry.After(c.now()):
-		return cred.Credential{}, cred.Errorf(cred.NoCredentials, "the new credential had already expired, at %s", credential.Expiry.UTC().Format(time.RFC3339)).
-			WithHint("check this machine's clock, then log in again")
 	}
-	return credential, nil
-}
-
-func (c *Cache) afterFailure(key cred.Key, failure error) (cred.Credential, error) {
-	switch cred.KindOf(failure) {
-	case cred.Unavailable:
-		if stored, err := c.readEntry(fileName(key)); err == nil && stored.valid(c.now()) {
-			c.logf("serving the cached %s, which is still valid: %v", key.Label, failure)
-			return stored.credential(), nil
-		}
-	case cred.Refused, cred.NoCredentials:
-		c.evict(key)
-	default:
-	}
-	return cred.Credential{}, failure
+	return expiry.Check(credential)
 }
 
 func (c *Cache) store(ctx context.Context, source cred.Source, key cred.Key, credential cred.Credential) {
 	if err := c.tryStore(ctx, source, key, credential); err != nil {
 		c.logf("not cached: %v", err)
-		c.evict(key)
+		c.Evict(key)
 	}
-	c.pruneIfDue()
+	c.forgetFailure(key)
 }
 
 func (c *Cache) tryStore(ctx context.Context, source cred.Source, key cred.Key, credential cred.Credential) error {
@@ -138,20 +139,18 @@ func (c *Cache) tryStore(ctx context.Context, source cred.Source, key cred.Key, 
 	if after, err := source.CacheKey(ctx); err != nil || after.Digest != key.Digest {
 		return errors.New("the login changed during the fetch")
 	}
-	return privatedir.WriteJSON(c.folder(tokenFolder), fileName(key)+entrySuffix, newEntry(key, credential, c.now()))
+	return privatedir.WriteJSON(c.folder(tokenFolder), fileName(key)+entrySuffix, newEntry(key, credential, expiry.Now()))
 }
 
-func (c *Cache) evict(key cred.Key) {
-	_ = c.folder(tokenFolder).Remove(fileName(key) + entrySuffix)
-}
-
-// now has no monotonic reading: that clock stops while a laptop sleeps, and tokens expire regardless.
-func (c *Cache) now() time.Time {
-	if c.clock != nil {
-		return c.clock()
+// Evict removes a credential that a server has refused, so that the next [Cache.Get] fetches another.
+func (c *Cache) Evict(key cred.Key) {
+	c.env().MarkUnrepeatable()
+	if c.Dir != "" && key.Digest != "" {
+		_ = c.folder(tokenFolder).Remove(fileName(key) + entrySuffix)
 	}
-	return time.Now().Round(0)
 }
+
+func (c *Cache) env() environ.Env { return environ.Of(cred.Runtime{Env: c.Env}) }
 
 func (c *Cache) logf(format string, args ...any) {
 	if c.Log != nil {

@@ -1,10 +1,10 @@
 package cache
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/privatedir"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -42,6 +42,9 @@ func (h header) check(name string) error {
 	return nil
 }
 
+// fromFuture means that the clock was set back, so that the file's true age is unknown.
+func (h header) fromFuture(now time.Time) bool { return h.Stored.After(now.Add(clockSlack)) }
+
 // fileName hashes again, so that no caller's digest can name a path or show a secret.
 func fileName(key cred.Key) string { return cred.Digest(key.Digest) }
 
@@ -54,6 +57,9 @@ type entry struct {
 	Token          string    `json:"token,omitempty"`
 	CertificatePEM string    `json:"certificate,omitempty"`
 	KeyPEM         string    `json:"key,omitempty"`
+
+	// content is the file that the entry was read from.
+	content []byte
 }
 
 func newEntry(key cred.Key, c cred.Credential, now time.Time) entry {
@@ -71,26 +77,30 @@ func (e entry) credential() cred.Credential {
 }
 
 // fresh reports whether the entry may be served without trying to renew it.
-func (e entry) fresh(now time.Time) bool {
-	young := e.Session || now.Sub(e.Stored) < maxAge
-	return young && e.outlasts(now, min(renewalMargin, e.lifetime()/2))
+func (e entry) fresh(now time.Time) bool { return e.valid(now) && now.Before(e.renewAt()) }
+
+func (e entry) renewAt() time.Time {
+	due := e.Expiry.Add(-min(renewalMargin, e.lifetime()/2))
+	if oldest := e.Stored.Add(maxAge); !e.Session && oldest.Before(due) {
+		return oldest
+	}
+	return due
 }
 
 // valid reports whether the entry may be served when it cannot be renewed.
 func (e entry) valid(now time.Time) bool {
-	return e.outlasts(now, min(lastMargin, e.lifetime()/10))
+	return !e.fromFuture(now) && e.Expiry.Sub(now) > max(min(lastMargin, e.lifetime()/10), 0)
 }
 
 func (e entry) lifetime() time.Duration { return e.Expiry.Sub(e.Stored) }
 
-func (e entry) outlasts(now time.Time, margin time.Duration) bool {
-	// An entry from the future means that the clock was set back, and its true age is unknown.
-	return !e.Stored.After(now.Add(clockSlack)) && e.Expiry.Sub(now) > max(margin, 0)
-}
-
 func (c *Cache) readEntry(name string) (entry, error) {
-	stored, err := privatedir.ReadJSON[entry](c.folder(tokenFolder), name+entrySuffix)
+	content, err := c.folder(tokenFolder).Read(name + entrySuffix)
 	if err != nil {
+		return entry{}, err
+	}
+	stored := entry{content: content}
+	if err := json.Unmarshal(content, &stored); err != nil {
 		return entry{}, err
 	}
 	if stored.Token == "" && stored.CertificatePEM == "" {

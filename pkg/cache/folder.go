@@ -3,7 +3,7 @@ package cache
 import (
 	"path/filepath"
 
-	"github.com/kube-cred/kube-cred/internal/privatedir"
+	"github.com/kube-cred/kube-cred/internal/sys/privatedir"
 )
 
 const (

@@ -3,97 +3,122 @@ package cache
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
 
-	"github.com/kube-cred/kube-cred/internal/deadline"
-	"github.com/kube-cred/kube-cred/internal/privatedir"
+	"github.com/kube-cred/kube-cred/internal/expiry"
+	"github.com/kube-cred/kube-cred/internal/sys/deadline"
+	"github.com/kube-cred/kube-cred/internal/sys/privatedir"
+	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 const (
 	lockSuffix = ".lock"
-	// A holder that is waiting for a person says so by locking this second file too.
-	promptSuffix = ".prompt"
 
 	firstPoll = 2 * time.Millisecond
 	lastPoll  = 100 * time.Millisecond
-	// The time to share out when the context has no deadline.
+	// A holder touches its lock this often. So one that waits for a slow cloud can be told from one that was suspended.
+	heartbeat  = 200 * time.Millisecond
+	stuckAfter = 5 * time.Second
+	// The working time of a context that has no deadline.
 	defaultBudget = time.Minute
 )
 
-// lock takes the named lock, which the system frees if we die. If that cannot be
-// done in time it goes on without: a second fetch is better than a failure.
-func (c *Cache) lock(ctx context.Context, name string) (locked context.Context, unlock func()) {
-	held := c.lockFile(name + lockSuffix)
-	err := c.folder(lockFolder).Create()
-	if err == nil {
-		err = c.acquire(ctx, held, name)
-	}
-	if err != nil {
-		c.logf("going on without the cache's lock: %v", err)
-		return ctx, func() {}
-	}
-	// Pruning goes by this time.
-	_ = os.Chtimes(held.Path(), c.now(), c.now())
-	return deadline.OnPause(ctx, func() func() { return c.announcePrompt(ctx, name) }), func() { _ = held.Unlock() }
+var errStuck = errors.New("a process that shows no sign of life has held it for too long")
+
+// heldLock is a lock that the system frees if we die. One that could not be taken holds nothing, and is used alike.
+type heldLock struct {
+	cache       *Cache
+	name, label string
+	release     func()
+	prompted    atomic.Bool
+
+	mu      sync.Mutex
+	prompts int
 }
 
 func (c *Cache) lockFile(name string) *flock.Flock {
 	return flock.New(c.folder(lockFolder).Path(name), flock.SetFlag(os.O_CREATE|os.O_RDWR|privatedir.OpenFlags))
 }
 
-func (c *Cache) acquire(ctx context.Context, lock *flock.Flock, name string) error {
-	// The last third is kept for a fetch of our own, should the holder be stuck.
-	giveUp := time.Now().Add(deadline.Remaining(ctx, defaultBudget) * 2 / 3)
-	promptAllowance := deadline.PromptLimit
-	for poll := firstPoll; ; poll = min(2*poll, lastPoll) {
-		if ok, err := lock.TryLock(); ok || err != nil {
-			return err
+// tryLock returns nil if another caller holds the lock. On trouble with the disk we go on without: a second fetch is better than a failure.
+func (c *Cache) tryLock(name, label string) *heldLock {
+	held, file := &heldLock{cache: c, name: name, label: label, release: func() {}}, c.lockFile(name+lockSuffix)
+	taken, err := false, c.folder(lockFolder).Create()
+	if err == nil {
+		taken, err = file.TryLock()
+	}
+	if err != nil {
+		c.logf("going on without the cache's lock: %v", err)
+		return held
+	}
+	if !taken {
+		return nil
+	}
+	// A holder that was killed at a prompt has left its notice.
+	held.withdrawNotice()
+	alive, stop := context.WithCancel(context.Background())
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		for beat := true; beat; beat = sleep(alive, heartbeat) {
+			_ = os.Chtimes(file.Path(), expiry.Now(), expiry.Now())
 		}
-		waited := c.outwaitPrompt(ctx, name, promptAllowance)
-		giveUp, promptAllowance = giveUp.Add(waited), promptAllowance-waited
-		if time.Now().After(giveUp) {
-			return errors.New("another process has held it for too long")
+	})
+	held.release = func() {
+		stop()
+		beating.Wait()
+		_ = file.Unlock()
+	}
+	return held
+}
+
+// lock waits for the named lock. Once settled reports that there is no more need of it, it returns one that holds nothing.
+func (c *Cache) lock(ctx context.Context, name, label string, settled func() bool) (*heldLock, error) {
+	for {
+		held, err := c.await(ctx, name, label, settled)
+		if !errors.Is(err, errStuck) {
+			return held, err
+		}
+		// All who waited move on to the same next lock, so that they still share one fetch.
+		c.logf("taking another lock for the %s: %v", label, err)
+		name = cred.Digest("after", name)
+	}
+}
+
+func (c *Cache) await(ctx context.Context, name, label string, settled func() bool) (*heldLock, error) {
+	prompt := promptWait{cache: c, name: name}
+	defer prompt.end()
+	// A short time limit still leaves a third of itself for a fetch.
+	silenceLimit := max(min(stuckAfter, deadline.Remaining(ctx, defaultBudget)*2/3), 5*heartbeat)
+	var lastBeat time.Time
+	heard := time.Now()
+	for poll := firstPoll; ; poll = min(2*poll, lastPoll) {
+		if settled() {
+			return &heldLock{release: func() {}}, nil
+		}
+		if held := c.tryLock(name, label); held != nil {
+			return held, nil
+		}
+		if info, err := os.Lstat(c.folder(lockFolder).Path(name + lockSuffix)); err == nil && !info.ModTime().Equal(lastBeat) {
+			lastBeat, heard = info.ModTime(), time.Now()
+		} else if time.Since(heard) > silenceLimit {
+			return nil, errStuck
+		}
+		if err := prompt.follow(ctx); err != nil {
+			return nil, err
 		}
 		if !sleep(ctx, poll) {
-			return context.Cause(ctx)
+			if cause := context.Cause(ctx); prompt.waiting() && cred.KindOf(cause) == cred.Unavailable {
+				return nil, prompt.gaveUp()
+			}
+			return nil, fmt.Errorf("waiting for another process to fetch the %s: %w", label, context.Cause(ctx))
 		}
 	}
-}
-
-// outwaitPrompt stops our clock while the holder waits for a person, and returns for how long.
-func (c *Cache) outwaitPrompt(ctx context.Context, name string, allowance time.Duration) time.Duration {
-	if allowance <= 0 || !c.prompting(name) {
-		return 0
-	}
-	c.logf("waiting for a prompt in another kube-cred process")
-	start := time.Now()
-	resume := deadline.Pause(ctx)
-	defer resume()
-	for sleep(ctx, lastPoll) {
-		if time.Since(start) > allowance || !c.prompting(name) {
-			break
-		}
-	}
-	return time.Since(start)
-}
-
-func (c *Cache) prompting(name string) bool {
-	probe := flock.New(c.folder(lockFolder).Path(name+promptSuffix), flock.SetFlag(os.O_RDONLY|privatedir.OpenFlags))
-	free, err := probe.TryRLock()
-	_ = probe.Unlock()
-	return err == nil && !free
-}
-
-func (c *Cache) announcePrompt(ctx context.Context, name string) (withdraw func()) {
-	// Waiters hold the file for an instant each time they look.
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	notice := c.lockFile(name + promptSuffix)
-	_, _ = notice.TryLockContext(ctx, firstPoll)
-	return func() { _ = notice.Unlock() }
 }
 
 func sleep(ctx context.Context, d time.Duration) (completed bool) {

@@ -3,7 +3,8 @@ package cache
 import (
 	"context"
 
-	"github.com/kube-cred/kube-cred/internal/privatedir"
+	"github.com/kube-cred/kube-cred/internal/expiry"
+	"github.com/kube-cred/kube-cred/internal/sys/privatedir"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -24,7 +25,14 @@ func (c *Cache) Logins() cred.Logins {
 type logins struct{ cache *Cache }
 
 func (l logins) Lock(ctx context.Context, key cred.Key) (context.Context, func()) {
-	return l.cache.lock(ctx, cred.Digest("login", key.Digest))
+	held, err := l.cache.lock(ctx, cred.Digest("login", key.Digest), key.Label, func() bool { return false })
+	if err != nil {
+		// The work that the lock guards must not start, and fails with this cause.
+		ended, cancel := context.WithCancelCause(ctx)
+		cancel(err)
+		return ended, func() {}
+	}
+	return held.announcingPrompts(ctx), held.release
 }
 
 func (l logins) Load(key cred.Key) []byte {
@@ -36,7 +44,7 @@ func (l logins) Load(key cred.Key) []byte {
 }
 
 func (l logins) Save(key cred.Key, data []byte) error {
-	return privatedir.WriteJSON(l.cache.folder(loginFolder), fileName(key)+entrySuffix, login{newHeader(key, l.cache.now()), data})
+	return privatedir.WriteJSON(l.cache.folder(loginFolder), fileName(key)+entrySuffix, login{newHeader(key, expiry.Now()), data})
 }
 
 func (l logins) Delete(key cred.Key) error {
@@ -44,6 +52,7 @@ func (l logins) Delete(key cred.Key) error {
 }
 
 func (c *Cache) readLogin(name string) (login, error) {
+	c.env().MarkUnrepeatable()
 	stored, err := privatedir.ReadJSON[login](c.folder(loginFolder), name+entrySuffix)
 	if err != nil {
 		return login{}, err

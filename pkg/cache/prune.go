@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/privatedir"
+	"github.com/kube-cred/kube-cred/internal/expiry"
+	"github.com/kube-cred/kube-cred/internal/sys/privatedir"
 )
 
 const (
@@ -23,16 +24,21 @@ const (
 )
 
 func (c *Cache) pruneIfDue() {
-	if info, err := os.Lstat(c.folder(tokenFolder).Path(pruneStamp)); err == nil && c.now().Sub(info.ModTime()).Abs() < pruneInterval {
+	if last, err := privatedir.ReadJSON[header](c.folder(tokenFolder), pruneStamp); err == nil && expiry.Now().Sub(last.Stored).Abs() < pruneInterval {
 		return
 	}
 	if c.writeStamp(pruneStamp) != nil {
 		return
 	}
-	for _, name := range c.oldFiles(tokenFolder) {
+	// Files' ages go by the file system's clock, which on a server may be far from ours.
+	stamp, err := os.Lstat(c.folder(tokenFolder).Path(pruneStamp))
+	if err != nil {
+		return
+	}
+	for _, name := range c.oldFiles(tokenFolder, stamp.ModTime()) {
 		_ = c.folder(tokenFolder).Remove(name)
 	}
-	for _, name := range c.oldFiles(lockFolder) {
+	for _, name := range c.oldFiles(lockFolder, stamp.ModTime()) {
 		// Waiters open the file anew on every try, so none is left waiting on a removed one.
 		lock := c.lockFile(name)
 		if free, _ := lock.TryLock(); free {
@@ -46,21 +52,21 @@ func (c *Cache) pruneIfDue() {
 }
 
 func (c *Cache) writeStamp(name string) error {
-	return privatedir.WriteJSON(c.folder(tokenFolder), name, header{Version: formatVersion, Name: name, Stored: c.now().UTC()})
+	return privatedir.WriteJSON(c.folder(tokenFolder), name, header{Version: formatVersion, Name: name, Stored: expiry.Now().UTC()})
 }
 
-func (c *Cache) oldFiles(folder string) []string {
+func (c *Cache) oldFiles(folder string, present time.Time) []string {
 	files, _ := c.ownFiles(folder)
 	var names []string
 	for _, file := range files {
-		if info, err := file.Info(); err == nil && c.now().Sub(info.ModTime()).Abs() > keepFor {
+		if info, err := file.Info(); err == nil && present.Sub(info.ModTime()).Abs() > keepFor {
 			names = append(names, file.Name())
 		}
 	}
 	return names
 }
 
-// ownFiles lists entries, locks and their half-written forms: the files named by a digest.
+// ownFiles lists entries, failures, records of hits, locks and their half-written forms: the files named by a digest.
 func (c *Cache) ownFiles(folder string) ([]fs.DirEntry, error) {
 	if c.Dir == "" {
 		return nil, nil

@@ -1,18 +1,17 @@
 package eks
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/ini"
+	"github.com/kube-cred/kube-cred/internal/text/ini"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // caller is who we are in AWS, and where our calls go.
 type caller struct {
+	*shared
 	config   *sharedConfig
 	settings *settings
 	provider provider
@@ -40,24 +39,15 @@ func profileLinks() []link {
 	}
 }
 
-func newCaller(options Options, runtime cred.Runtime) (*caller, error) {
-	if options.RoleARN == "" && (options.RoleSessionName != "" || options.ExternalID != "") {
-		return nil, cred.Errorf(cred.Usage, "--role-session-name and --external-id apply only to --role-arn").
-			WithHint("add --role-arn, or set role_session_name and external_id in the profile")
+// newCaller picks the identity, from local reads alone.
+func newCaller(options Options, state *shared) (*caller, error) {
+	if err := checkRoleOptions(options); err != nil {
+		return nil, err
 	}
-	config, err := loadSharedConfig()
+	c, selected, err := readProfile(options, state)
 	if err != nil {
 		return nil, err
 	}
-	selected, err := selectProfile(options, config)
-	if err != nil {
-		return nil, err
-	}
-	c := &caller{config: config}
-	if c.settings, err = newSettings(options, runtime, config, selected.values); err != nil {
-		return nil, err
-	}
-
 	links := slices.Concat(
 		[]link{(*caller).environmentKeys, (*caller).profileRole}, profileLinks(),
 		[]link{(*caller).legacyKeys, (*caller).container, (*caller).instance},
@@ -66,14 +56,25 @@ func newCaller(options Options, runtime cred.Runtime) (*caller, error) {
 		return nil, err
 	}
 	if c.provider == nil {
-		return nil, errNoCredentials(selected, "instance metadata is turned off")
+		return nil, c.errNoCredentials(selected, "instance metadata is turned off")
 	}
 	if options.RoleARN != "" {
-		c.provider, err = c.assume(c.provider, role{
-			arn: options.RoleARN, sessionName: cmp.Or(options.RoleSessionName, defaultSessionName), externalID: options.ExternalID,
-		})
+		c.provider, err = c.assumeOptionRoles(c.provider, options)
 	}
 	return c, err
+}
+
+// readProfile returns a caller that has its settings and no identity yet.
+func readProfile(options Options, state *shared) (c *caller, selected profile, err error) {
+	c = &caller{shared: state}
+	if c.config, err = state.loadConfig(options.Files); err != nil {
+		return nil, selected, err
+	}
+	if selected, err = c.selectProfile(options); err != nil {
+		return nil, selected, err
+	}
+	c.settings, err = newSettings(options, state, c.config, selected)
+	return c, selected, err
 }
 
 func (c *caller) first(links []link, p profile) (provider, error) {
@@ -85,30 +86,31 @@ func (c *caller) first(links []link, p profile) (provider, error) {
 	return nil, nil
 }
 
-func selectProfile(options Options, config *sharedConfig) (profile, error) {
+func (c *caller) selectProfile(options Options) (profile, error) {
 	selected := profile{name: options.Profile, why: "from --profile", useEnv: options.Profile == ""}
 	if selected.useEnv {
 		variables := []string{"AWS_PROFILE", "AWS_DEFAULT_PROFILE"}
-		i := slices.IndexFunc(variables, func(name string) bool { _, set := os.LookupEnv(name); return set })
+		i := slices.IndexFunc(variables, func(name string) bool { _, set := c.env.Lookup(name); return set })
 		if i < 0 {
-			return profile{name: "default", values: config.profile("default"), why: "none was named", useEnv: true}, nil
+			return profile{name: "default", values: c.config.profile("default"), why: "none was named", useEnv: true}, nil
 		}
-		selected.name, selected.why = os.Getenv(variables[i]), "from "+variables[i]
+		selected.name, selected.why = c.env.Get(variables[i]), "from "+variables[i]
 		if selected.name == "" {
 			return profile{}, cred.Errorf(cred.NoCredentials, "%s is set but empty", variables[i]).
 				WithHint("name a profile, or unset the variable: the AWS CLI refuses this too")
 		}
 	}
-	if selected.values = config.profile(selected.name); selected.values == nil {
-		return profile{}, cred.Errorf(cred.NoCredentials, "%s is in neither %s nor %s", selected, config.configPath, config.credentialsPath).
+	if selected.values = c.config.profile(selected.name); selected.values == nil {
+		return profile{}, cred.Errorf(cred.NoCredentials, "%s is in neither %s nor %s", selected,
+			showPaths(c.env, c.config.configPaths), showPaths(c.env, c.config.credentialsPaths)).
 			WithHint("check the name, or create it with: %s", awsCommand(selected, "configure"))
 	}
 	return selected, nil
 }
 
-func errNoCredentials(p profile, instance string) error {
+func (c *caller) errNoCredentials(p profile, instance string) error {
 	hint := "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, pass --profile, or log in with: " + awsCommand(p, "login")
-	if os.Getenv("AWS_ACCESS_KEY") != "" {
+	if c.env.Get("AWS_ACCESS_KEY") != "" {
 		hint = "rename AWS_ACCESS_KEY and AWS_SECRET_KEY, which the AWS CLI ignores, to AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 	}
 	return cred.Errorf(cred.NoCredentials, "no AWS credentials in the environment or in %s, and %s", p, instance).WithHint("%s", hint)
@@ -163,7 +165,7 @@ func (c *caller) sourceProfile(p profile, visited []string) (provider, error) {
 	hasKeys := source.values.Has(accessKeySetting) || source.values.Has(secretKeySetting)
 	switch {
 	case source.values == nil:
-		source.name, _, _ = strings.Cut(name, "\n")
+		source.name, _ = firstLine(name)
 		return nil, invalidConfig("%s does not exist", source)
 	case slices.Contains(visited, name) && (name != p.name || !hasKeys):
 		return nil, invalidConfig("source_profile goes round in a loop: %s", strings.Join(append(visited, name), ", "))

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	ekssdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/kube-cred/kube-cred/internal/lookup"
+	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -23,41 +26,102 @@ type Cluster struct {
 }
 
 // Describe looks a cluster up. With a [cred.NotFound] error it still returns what it knows.
+//
+// An ARN in place of the name gives the region too, and the account to expect.
 func Describe(ctx context.Context, options Options, runtime cred.Runtime) (Cluster, error) {
-	if options.ClusterName == "" {
-		return Cluster{}, cred.Errorf(cred.Usage, "no cluster is named").WithHint("pass --cluster-name")
-	}
-	if err := checkClusterName(options.ClusterName); err != nil {
-		return Cluster{}, err
-	}
-	caller, err := newCaller(options, runtime)
+	options, err := locate(options)
 	if err != nil {
 		return Cluster{}, err
 	}
-	runtime.Logf("source: %s", caller.provider.origin())
-	cluster := Cluster{Cluster: cred.Cluster{Name: options.ClusterName}, Region: caller.settings.knownRegion(ctx)}
-	if cluster.Region == "" {
-		return Cluster{}, cred.Errorf(cred.Usage, "no region is set").WithHint("pass --region, or set AWS_REGION")
-	}
-	signer, err := caller.provider.keys(ctx)
+	c, err := newCaller(options, newShared(runtime))
 	if err != nil {
 		return Cluster{}, err
 	}
+	runtime.Logf("source: %s", c.provider.origin())
+	if options.Region = c.settings.knownRegion(ctx); options.Region == "" {
+		return Cluster{}, errNoRegion()
+	}
+	return c.lookUp(ctx, options)
+}
 
-	call := caller.settings.newCall(cmp.Or(options.EndpointURL, caller.settings.endpoint("eks")))
-	output, err := ekssdk.New(ekssdk.Options{
-		Region: cluster.Region, Credentials: signer, HTTPClient: call.http, Retryer: aws.NopRetryer{}, BaseEndpoint: call.base,
-		EndpointOptions: ekssdk.EndpointResolverOptions{UseFIPSEndpoint: call.fips, UseDualStackEndpoint: call.dualStack},
-	}).DescribeCluster(ctx, &ekssdk.DescribeClusterInput{Name: &options.ClusterName})
+func errNoRegion() error {
+	return cred.Errorf(cred.Usage, "no region is set").WithHint("pass --region, or set AWS_REGION or the profile's region")
+}
+
+// locate checks the options that say where the cluster is, and takes an ARN apart.
+func locate(options Options) (Options, error) {
+	if options.ClusterName == "" {
+		return options, cred.Errorf(cred.Usage, "no cluster is named").WithHint("pass --cluster-name")
+	}
+	if strings.HasPrefix(options.ClusterName, "arn:") {
+		parsed, err := arn.Parse(options.ClusterName)
+		name, isCluster := strings.CutPrefix(parsed.Resource, "cluster/")
+		region, _ := withoutFIPS(options.Region)
+		switch {
+		case err != nil, parsed.Service != "eks", !isCluster, parsed.Region == "", parsed.AccountID == "":
+			return options, cred.Errorf(cred.Usage, "the cluster's name is an ARN, but not an EKS cluster's").
+				WithHint("write it like arn:aws:eks:us-east-1:111122223333:cluster/NAME")
+		case region != "" && region != parsed.Region:
+			return options, cred.Errorf(cred.Usage, "the cluster's ARN says region %q, and --region says %q", parsed.Region, region).WithHint("drop --region")
+		case options.ExpectAccount != "" && options.ExpectAccount != parsed.AccountID:
+			return options, cred.Errorf(cred.Usage, "the cluster's ARN says account %q, and --expect-account says %q", parsed.AccountID, options.ExpectAccount).
+				WithHint("drop --expect-account")
+		}
+		options.ClusterName, options.Region, options.ExpectAccount = name, cmp.Or(options.Region, parsed.Region), parsed.AccountID
+	}
+	return options, cmp.Or(checkClusterName(options.ClusterName), checkAccountID(options.ExpectAccount))
+}
+
+// lookUp asks STS for the account only where the cluster's own ARN does not settle it.
+func (c *caller) lookUp(ctx context.Context, options Options) (Cluster, error) {
+	answered := false
+	cluster, err := withKeys(ctx, c.provider, func(signer keys) (Cluster, error) {
+		client, err := c.eksClient(options, signer)
+		if err != nil {
+			return Cluster{}, err
+		}
+		cluster, err := describe(ctx, client, Cluster{Cluster: cred.Cluster{Name: options.ClusterName}, Region: options.Region})
+		answered = cred.KindOf(err) == cred.NotFound || cred.KindOf(err) == cred.Refused
+		return cluster, err
+	})
+	if options.ExpectAccount == "" || (err != nil && !answered) {
+		return cluster, err
+	}
+	if found, malformed := arn.Parse(cluster.ARN); malformed == nil {
+		if found.AccountID != options.ExpectAccount {
+			return Cluster{}, errWrongAccount(c.provider.origin(), found.AccountID, options.ExpectAccount)
+		}
+	} else if unverified := c.checkAccount(ctx, options.ExpectAccount); unverified != nil {
+		return Cluster{}, unverified
+	}
+	return cluster, err
+}
+
+func (c *caller) eksClient(options Options, signer keys) (*ekssdk.Client, error) {
+	to, err := c.settings.routeTo("eks", options.Region, options.EndpointURL)
+	if err != nil {
+		return nil, err
+	}
+	return ekssdk.New(ekssdk.Options{
+		Region: to.region, Credentials: signer, HTTPClient: to.http, Retryer: aws.NopRetryer{}, BaseEndpoint: to.base,
+		EndpointOptions: ekssdk.EndpointResolverOptions{UseFIPSEndpoint: to.fips, UseDualStackEndpoint: to.dualStack},
+	}), nil
+}
+
+// describe completes a cluster that has only its name and region.
+func describe(ctx context.Context, client *ekssdk.Client, cluster Cluster) (Cluster, error) {
+	action := "describing cluster " + cluster.Name
+	ctx, call := web.Watch(ctx)
+	output, err := client.DescribeCluster(ctx, &ekssdk.DescribeClusterInput{Name: &cluster.Name})
 	switch {
 	case errorCode(err) == "ResourceNotFoundException":
 		return cluster, cred.Errorf(cred.NotFound, "EKS has no cluster %s in %s", cluster.Name, cluster.Region).
 			WithHint("check the name, the region and the account (--profile, --role-arn)")
 	case err != nil:
-		return Cluster{}, call.failure("describing cluster "+cluster.Name, err,
+		return Cluster{}, failure(call.Exchange(), action, err,
 			"grant eks:DescribeCluster, or look it up as someone else with --lookup-role-arn or --lookup-as-caller")
 	case output.Cluster == nil:
-		return Cluster{}, cred.Errorf(cred.Other, "the reply from EKS holds no cluster").WithHint("check any endpoint override and proxy")
+		return Cluster{}, errEmptyReply(action)
 	}
 	return cluster.with(output.Cluster)
 }

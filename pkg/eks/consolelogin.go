@@ -17,6 +17,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -43,6 +44,11 @@ func (l consoleLogin) expiry() time.Time {
 
 func (l consoleLogin) renewable() bool { return l.RefreshToken != "" }
 
+// id rests on the key, which each login makes anew and no renewal changes.
+func (l consoleLogin) id() string {
+	return cred.Digest("console login", l.ClientID, cmp.Or(l.DPoPKey, l.AccessToken.ID))
+}
+
 type consoleSession struct {
 	*loginFile[consoleLogin]
 	arn string
@@ -54,13 +60,11 @@ func (c *caller) consoleLogin(p profile) (provider, error) {
 	}
 	arn := p.values["login_session"]
 	c.settings.notePartition(arn)
-	hint := "log in with: " + awsCommand(p, "login")
+	dir := pathSetting(c.env, "AWS_LOGIN_CACHE_DIRECTORY", ".aws/login/cache")
 	return consoleSession{arn: arn, loginFile: &loginFile[consoleLogin]{
-		runtime: c.settings.runtime, what: "the `aws login` session of " + p.String(), hint: hint,
-		path: filepath.Join(pathSetting("AWS_LOGIN_CACHE_DIRECTORY", ".aws/login/cache"), fmt.Sprintf("%x.json", sha256.Sum256([]byte(arn)))),
-		renew: func(ctx context.Context, old consoleLogin) (consoleLogin, error) {
-			return c.renewConsoleLogin(ctx, old, hint)
-		},
+		shared: c.shared, path: filepath.Join(dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(arn)))),
+		what: "the `aws login` session of " + p.String(), hint: func() string { return "log in with: " + awsCommand(p, "login") },
+		renew: c.renewConsoleLogin,
 	}}, nil
 }
 
@@ -76,32 +80,36 @@ func (s consoleSession) keys(ctx context.Context) (keys, error) {
 	return result, result.check(s.what)
 }
 
-func (c *caller) renewConsoleLogin(ctx context.Context, login consoleLogin, hint string) (consoleLogin, error) {
+func (c *caller) renewConsoleLogin(ctx context.Context, login consoleLogin) (consoleLogin, error) {
 	const action = "renewing the `aws login` session"
 	prove, err := dpopProver(login.DPoPKey)
 	if err != nil {
-		return login, cred.Errorf(cred.NoCredentials, "%s: its key is damaged", action).WithHint("%s", hint)
+		return login, cred.Errorf(cred.NoCredentials, "%s: its key is damaged", action)
 	}
-	call := c.settings.newCall(c.settings.endpoint("signin"))
+	to, err := c.settings.routeTo("signin", cmp.Or(login.Region, c.settings.knownRegion(ctx), "us-east-1"), "")
+	if err != nil {
+		return login, err
+	}
+	ctx, call := web.Watch(ctx)
 	output, err := signin.New(signin.Options{
-		Region: cmp.Or(login.Region, c.settings.knownRegion(ctx), "us-east-1"), Retryer: aws.NopRetryer{}, BaseEndpoint: call.base,
-		EndpointOptions: signin.EndpointResolverOptions{UseFIPSEndpoint: call.fips, UseDualStackEndpoint: call.dualStack},
+		Region: to.region, Retryer: aws.NopRetryer{}, BaseEndpoint: to.base,
+		EndpointOptions: signin.EndpointResolverOptions{UseFIPSEndpoint: to.fips, UseDualStackEndpoint: to.dualStack},
 		HTTPClient: smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
 			proof, err := prove(request)
 			if err != nil {
 				return nil, err
 			}
 			request.Header.Set("DPoP", proof)
-			return call.http.Do(request)
+			return to.http.Do(request)
 		}),
 	}).CreateOAuth2Token(ctx, &signin.CreateOAuth2TokenInput{TokenInput: &types.CreateOAuth2TokenRequestBody{
 		GrantType: aws.String("refresh_token"), ClientId: &login.ClientID, RefreshToken: &login.RefreshToken,
 	}})
 	if err != nil {
-		return login, call.failure(action, err, hint)
+		return login, failure(call.Exchange(), action, err, "")
 	}
 	if output.TokenOutput == nil || output.TokenOutput.AccessToken == nil {
-		return login, errNoKeysInReply(action)
+		return login, errEmptyReply(action)
 	}
 	issued, stored := output.TokenOutput.AccessToken, &login.AccessToken
 	stored.ID, stored.Secret = aws.ToString(issued.AccessKeyId), aws.ToString(issued.SecretAccessKey)

@@ -2,29 +2,34 @@ package eks
 
 import (
 	"context"
+	"encoding/json"
+	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
+	"github.com/aws/smithy-go"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-const ecsAgent = "169.254.170.2"
+const (
+	ecsAgent = "169.254.170.2"
+	// An agent can refuse a task that has only just started, so like the CLI we try again after any status.
+	containerAttempts  = 3
+	containerRetryWait = time.Second
+)
 
 // container serves ECS tasks, EKS Pod Identity and CodeBuild.
 func (c *caller) container(profile) (provider, error) {
 	variable := "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"
-	address := "http://" + ecsAgent + os.Getenv(variable)
-	if os.Getenv(variable) == "" {
+	address := "http://" + ecsAgent + c.env.Get(variable)
+	if c.env.Get(variable) == "" {
 		variable = "AWS_CONTAINER_CREDENTIALS_FULL_URI"
-		if address = os.Getenv(variable); address == "" {
+		if address = c.env.Get(variable); address == "" {
 			return nil, nil
 		}
 	}
@@ -33,32 +38,57 @@ func (c *caller) container(profile) (provider, error) {
 		return nil, cred.Errorf(cred.NoCredentials, "%s is neither https, nor loopback, nor the ECS or EKS agent", variable).
 			WithHint("correct or unset the variable")
 	}
-	return &opaque{from: "container credentials, since " + variable + " is set", fetch: func(ctx context.Context) (keys, error) {
-		authorization, err := containerAuthorization()
-		if err != nil {
-			return keys{}, err
-		}
-		call := call{http: web.New(web.Options{
-			Direct: isLocalAgent(endpoint.Hostname()), CABundles: []string{c.settings.caBundle}, Log: c.settings.runtime.Log,
-		})}
-		result, err := endpointcreds.New(address, func(o *endpointcreds.Options) {
-			o.HTTPClient, o.Retryer, o.AuthorizationToken = call.http, aws.NopRetryer{}, authorization
-		}).Retrieve(ctx)
-		if err != nil {
-			return keys{}, call.failure("getting container credentials", err, "check the task's or pod's role and its authorization token")
-		}
-		return keysFromSDK(result), nil
-	}}, nil
+	return &opaque{
+		shared: c.shared, from: "container credentials, since " + variable + " is set", address: address,
+		fetch: func(ctx context.Context) (keys, error) { return c.containerKeys(ctx, endpoint) },
+	}, nil
 }
 
-func containerAuthorization() (string, error) {
-	path := os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")
-	if path == "" {
-		return strings.TrimSpace(os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN")), nil
-	}
-	token, err := userfile.ReadSecret(path)
+func (c *caller) containerKeys(ctx context.Context, endpoint *url.URL) (keys, error) {
+	request, err := web.NewRequest(ctx, http.MethodGet, endpoint.String(), nil)
 	if err != nil {
-		return "", cred.Errorf(cred.NoCredentials, "cannot read AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: %w", err).
+		return keys{}, err
+	}
+	authorization, err := c.containerAuthorization()
+	if err != nil {
+		return keys{}, err
+	}
+	if request.Header.Set("Accept", "application/json"); authorization != "" {
+		request.Header.Set("Authorization", authorization)
+	}
+	last := web.New(web.Options{
+		Env: c.env, Direct: isLocalAgent(endpoint.Hostname()), CABundles: []string{c.settings.caBundle}, Log: c.runtime.Log,
+		Attempts: containerAttempts, Transient: isNotOK, Backoff: func(int) time.Duration { return containerRetryWait },
+	}).Send(request)
+
+	var reply struct{ AccessKeyID, SecretAccessKey, Token, Expiration string }
+	if web.Decode(last, &reply) && reply.AccessKeyID != "" {
+		if expiry, valid := parseTime(reply.Expiration); valid {
+			return keys{ID: reply.AccessKeyID, Secret: reply.SecretAccessKey, SessionToken: reply.Token, Expiry: expiry}, nil
+		}
+	}
+	if slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, last.Status) {
+		// Having outlasted the retries, it is a refusal and no outage.
+		last.Err = nil
+	}
+	return keys{}, failure(last, "getting container credentials", agentError(last), "check the task's or pod's role and its authorization token")
+}
+
+// agentError returns the code and message in an agent's refusal, if it has them.
+func agentError(last web.Exchange) error {
+	var reply struct{ Code, Message string }
+	_ = json.Unmarshal(last.Body, &reply)
+	return &smithy.GenericAPIError{Code: reply.Code, Message: reply.Message}
+}
+
+func (c *caller) containerAuthorization() (string, error) {
+	path := c.env.Get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")
+	if path == "" {
+		return strings.TrimSpace(c.env.Get("AWS_CONTAINER_AUTHORIZATION_TOKEN")), nil
+	}
+	token, err := c.env.ReadSecret(path)
+	if err != nil {
+		return "", cred.Errorf(cred.NoCredentials, "cannot read AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: %w", c.env.HidePath(err)).
 			WithHint("check that the token is mounted")
 	}
 	return token, nil

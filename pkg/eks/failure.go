@@ -9,14 +9,25 @@ import (
 
 	"github.com/aws/smithy-go"
 
+	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-// isPassing recognises the passing failures that STS reports with a 400.
-func isPassing(status int, body []byte) bool {
-	return status == http.StatusBadRequest && slices.ContainsFunc(
-		[]string{"<Code>Throttling", "<Code>RequestLimitExceeded", "<Code>IDPCommunicationError", "ThrottlingException", "slow_down"},
-		func(mark string) bool { return bytes.Contains(body, []byte(mark)) })
+// errKeysRejected matches a failure in which AWS did not take the keys at all, as a 401 would say elsewhere.
+var errKeysRejected = errors.New("AWS rejected the keys")
+
+type keysRejected struct{ error }
+
+func (keysRejected) Is(target error) bool { return target == errKeysRejected }
+
+// isTransient recognises the failures that come with a 400 and that the CLI retries. STS gives their codes in XML, the others in JSON.
+func isTransient(status int, body []byte) bool {
+	return status == http.StatusBadRequest && slices.ContainsFunc([]string{
+		"Throttling", "ThrottledException", "RequestThrottled", "TooManyRequestsException", "RequestLimitExceeded", "LimitExceededException",
+		"RequestTimeout", "PriorRequestNotComplete", "IDPCommunicationError",
+	}, func(code string) bool {
+		return bytes.Contains(body, []byte("<Code>"+code)) || bytes.Contains(body, []byte(`"`+code)) || bytes.Contains(body, []byte("#"+code))
+	})
 }
 
 func errorCode(err error) string {
@@ -26,9 +37,8 @@ func errorCode(err error) string {
 	return ""
 }
 
-// failure explains a failed SDK call. The hint is for a refusal that has no more exact one.
-func (c call) failure(action string, err error, hint string) error {
-	last := c.http.Last()
+// failure explains a failed call from how its last request ended. The hint is for a refusal that has no more exact one.
+func failure(last web.Exchange, action string, err error, hint string) error {
 	switch {
 	case last.Err != nil:
 		return fmt.Errorf("%s: %w", action, last.Err)
@@ -38,29 +48,34 @@ func (c call) failure(action string, err error, hint string) error {
 		return cred.Errorf(cred.Other, "%s: %s sent a reply that is not AWS's", action, last.Host).WithHint("check any endpoint override and proxy")
 	}
 
-	kind, detail := cred.Refused, last.Refusal("", "")
+	detail := last.Refusal("", "")
 	if apiErr, ok := errors.AsType[smithy.APIError](err); ok {
 		detail = last.Refusal(apiErr.ErrorCode(), apiErr.ErrorMessage())
 	}
+	refusal := cred.Errorf(cred.Refused, "%s: %s", action, detail).WithHint("%s", hint)
+	rejected := last.Status == http.StatusUnauthorized
 	switch errorCode(err) {
 	case "ExpiredToken", "ExpiredTokenException":
-		kind, hint = cred.NoCredentials, "the session has expired: get new credentials from where these came"
+		rejected, refusal.Kind, refusal.Hint = true, cred.NoCredentials, "the session has expired: get new credentials from where these came"
 	case "InvalidClientTokenId", "UnrecognizedClientException":
-		hint = "AWS does not know this access key: check it, its session token, and that the region is in its partition"
+		rejected, refusal.Hint = true, "AWS does not know this access key here: check it, its session token, and that the account has the region enabled"
 	case "SignatureDoesNotMatch", "InvalidSignatureException", "RequestExpired":
-		hint = "check the secret key and this machine's clock"
+		refusal.Hint = "check the secret key and this machine's clock"
 	}
-	return cred.Errorf(kind, "%s: %s", action, detail).WithHint("%s", hint)
+	if rejected {
+		refusal.Err = keysRejected{refusal.Err}
+	}
+	return refusal
 }
 
 // asExpiredLogin turns a refusal of a person's login into a request to log in again.
-func asExpiredLogin(err error) error {
-	if cred.KindOf(err) != cred.Refused {
+func asExpiredLogin(err error, hint func() string) error {
+	if kind := cred.KindOf(err); kind != cred.Refused && kind != cred.NoCredentials {
 		return err
 	}
-	return &cred.Error{Kind: cred.NoCredentials, Err: err}
+	return &cred.Error{Kind: cred.NoCredentials, Err: err, Hint: hint()}
 }
 
-func errNoKeysInReply(action string) error {
-	return cred.Errorf(cred.Other, "%s: the reply holds no keys", action).WithHint("check any endpoint override and proxy")
+func errEmptyReply(action string) error {
+	return cred.Errorf(cred.Other, "%s: the reply lacks what was asked for", action).WithHint("check any endpoint override and proxy")
 }

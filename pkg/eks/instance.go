@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"os"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -15,53 +12,78 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/smithy-go/logging"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/internal/web"
 )
 
+const metadataRetryWait = 100 * time.Millisecond
+
 // instance is the last resort: the role of the EC2 instance, if this is one.
 func (c *caller) instance(p profile) (provider, error) {
-	if isTrue(os.Getenv("AWS_EC2_METADATA_DISABLED")) {
+	if c.settings.metadataDisabled() {
 		return nil, nil
 	}
-	setting := func(variable, key string) int {
-		number, _ := strconv.Atoi(settingOf(variable, c.settings.profile, key))
-		return max(number, 1)
-	}
-	seconds := setting("AWS_METADATA_SERVICE_TIMEOUT", "metadata_service_timeout") * setting("AWS_METADATA_SERVICE_NUM_ATTEMPTS", "metadata_service_num_attempts")
-	call := call{http: web.New(web.Options{Direct: true, Probe: true, AttemptTimeout: time.Duration(seconds) * time.Second, Log: c.settings.runtime.Log})}
-	client := sync.OnceValue(func() *imds.Client { return c.metadataClient(call) })
-	c.settings.instanceRegion = func(ctx context.Context) string {
-		output, err := client().GetRegion(ctx, nil)
-		if err != nil || !plain.Word(output.Region, "-") {
-			return ""
-		}
-		return output.Region
-	}
-	return &opaque{from: "the instance's role, since nothing else is set", fetch: func(ctx context.Context) (keys, error) {
-		result, err := ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = client() }).Retrieve(ctx)
-		switch status := call.http.Last().Status; {
+	c.settings.usesInstanceRole = true
+	source := &opaque{shared: c.shared, from: "the instance's role, since nothing else is set", address: c.settings.metadataEndpoint()}
+	source.fetch = func(ctx context.Context) (keys, error) {
+		watched, call := web.Watch(ctx)
+		result, err := ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = c.settings.metadataClient() }).Retrieve(watched)
+		switch status := call.Exchange().Status; {
 		case err == nil:
-			return keysFromSDK(result), nil
+			return keys{ID: result.AccessKeyID, Secret: result.SecretAccessKey, SessionToken: result.SessionToken, Expiry: result.Expires}, nil
 		case status == 0 && ctx.Err() == nil:
-			return keys{}, errNoCredentials(p, "no instance metadata service answered")
+			return keys{}, c.errNoCredentials(p, "no instance metadata service answered")
 		case status == http.StatusNotFound, status == http.StatusForbidden:
-			return keys{}, errNoCredentials(p, "instance metadata names no role")
+			return keys{}, c.errNoCredentials(p, "instance metadata names no role")
 		}
-		return keys{}, call.failure("getting the instance's credentials", err, "check the instance's role and its metadata options, such as the hop limit")
-	}}, nil
+		return keys{}, failure(call.Exchange(), "getting the instance's credentials", err, "check the instance's role and its metadata options, such as the hop limit")
+	}
+	return source, nil
 }
 
-func (c *caller) metadataClient(call call) *imds.Client {
-	profile := c.settings.profile
+// instanceRegion returns "" off EC2. It asks only where something local says that a metadata service is there, so a laptop never waits.
+func (s *settings) instanceRegion(ctx context.Context) string {
+	if s.metadataDisabled() || (!s.usesInstanceRole && s.metadataOverride() == "" && !looksLikeEC2(s.env)) {
+		return ""
+	}
+	region, _ := s.regions.Get(ctx, s.metadataEndpoint(), func(ctx context.Context) (string, error) {
+		output, err := s.metadataClient().GetRegion(ctx, nil)
+		if err != nil || !plain.Word(output.Region, "-") {
+			return "", err
+		}
+		return output.Region, nil
+	})
+	return region
+}
+
+func (s *settings) metadataDisabled() bool { return isTrue(s.env.Get("AWS_EC2_METADATA_DISABLED")) }
+
+func (s *settings) metadataOverride() string {
+	return s.setting("AWS_EC2_METADATA_SERVICE_ENDPOINT", "ec2_metadata_service_endpoint")
+}
+
+func (s *settings) metadataEndpoint() string {
 	standard := "http://169.254.169.254"
-	mode := settingOf("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", profile, "ec2_metadata_service_endpoint_mode")
-	if strings.EqualFold(mode, "ipv6") || (mode == "" && isTrue(settingOf("AWS_IMDS_USE_IPV6", profile, "imds_use_ipv6"))) {
+	mode := s.setting("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", "ec2_metadata_service_endpoint_mode")
+	if strings.EqualFold(mode, "ipv6") || (mode == "" && isTrue(s.setting("AWS_IMDS_USE_IPV6", "imds_use_ipv6"))) {
 		standard = "http://[fd00:ec2::254]"
 	}
+	return cmp.Or(s.metadataOverride(), standard)
+}
+
+func (s *settings) metadataClient() *imds.Client {
+	seconds := cmp.Or(s.count("AWS_METADATA_SERVICE_TIMEOUT", "metadata_service_timeout"), 1)
+	options := web.Options{Env: s.env, Direct: true, Probe: true, AttemptTimeout: time.Duration(seconds) * time.Second, Log: s.runtime.Log}
+	if attempts := s.count("AWS_METADATA_SERVICE_NUM_ATTEMPTS", "metadata_service_num_attempts"); attempts > 1 {
+		// Whoever asks for more tries expects a service, so silence and any other status are tried again, as in the CLI.
+		options.Probe, options.Attempts, options.Transient = false, attempts, isNotOK
+		options.Backoff = func(int) time.Duration { return metadataRetryWait }
+	}
 	return imds.New(imds.Options{
-		Endpoint:       cmp.Or(settingOf("AWS_EC2_METADATA_SERVICE_ENDPOINT", profile, "ec2_metadata_service_endpoint"), standard),
-		EnableFallback: aws.BoolTernary(!isTrue(settingOf("AWS_EC2_METADATA_V1_DISABLED", profile, "ec2_metadata_v1_disabled"))),
-		HTTPClient:     call.http, Retryer: aws.NopRetryer{}, Logger: logging.Nop{}, DisableDefaultTimeout: true,
+		Endpoint:       s.metadataEndpoint(),
+		EnableFallback: aws.BoolTernary(!isTrue(s.setting("AWS_EC2_METADATA_V1_DISABLED", "ec2_metadata_v1_disabled"))),
+		HTTPClient:     web.New(options), Retryer: aws.NopRetryer{}, Logger: logging.Nop{}, DisableDefaultTimeout: true,
 	})
 }
+
+func isNotOK(status int, _ []byte) bool { return status != http.StatusOK }

@@ -4,14 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/deadline"
-	"github.com/kube-cred/kube-cred/internal/plain"
-	"github.com/kube-cred/kube-cred/internal/subprocess"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"golang.org/x/term"
+
+	"github.com/kube-cred/kube-cred/internal/sys/deadline"
+	"github.com/kube-cred/kube-cred/internal/sys/subprocess"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -32,22 +36,45 @@ func (c *caller) process(p profile) (provider, error) {
 		return nil, cred.Errorf(cred.NoCredentials, "%s starts by setting a variable, which needs a shell", from).
 			WithHint("put env before it: the AWS CLI uses no shell either")
 	}
-	return &opaque{from: from, fetch: func(ctx context.Context) (keys, error) {
-		command := subprocess.Command{Name: userfile.ExpandHome(words[0]), Args: words[1:], KeepTerminal: true}
-		if terminal := c.settings.runtime.Terminal; terminal != nil {
-			// Helpers such as aws-vault prompt, and we cannot see when.
-			command.KeepStdin = terminal.CanAsk()
-			var done func()
-			ctx, done = deadline.ForPerson(ctx)
-			defer done()
-			defer time.AfterFunc(silentWait, func() { terminal.Tell("Still waiting for the " + from) }).Stop()
-		}
-		output, err := subprocess.Run(ctx, command)
-		if err != nil {
-			return keys{}, processFailure(from, err)
-		}
-		return parseProcessOutput(from, output.Stdout)
-	}}, nil
+	return &opaque{
+		shared: c.shared, from: from, address: cred.Digest(words...),
+		fetch: func(ctx context.Context) (keys, error) { return c.runProcess(ctx, from, words) },
+	}, nil
+}
+
+func (c *caller) runProcess(ctx context.Context, from string, words []string) (keys, error) {
+	command := subprocess.Command{Name: c.env.ExpandHome(words[0]), Args: words[1:], Environment: c.env, KeepTerminal: true}
+	if terminal := c.runtime.Terminal; terminal != nil {
+		// Helpers such as aws-vault prompt, and we cannot see when. Input from a pipe is meant for someone else.
+		command.KeepStdin = terminal.CanAsk() && term.IsTerminal(int(os.Stdin.Fd()))
+		command.Stderr = screenOf(terminal)
+		var done func()
+		ctx, done = deadline.ForPerson(ctx)
+		defer done()
+		c.prompting.Lock()
+		defer c.prompting.Unlock()
+		defer time.AfterFunc(silentWait, func() { terminal.Tell("Still waiting for the " + from) }).Stop()
+	}
+	output, err := subprocess.Run(ctx, command)
+	if err != nil {
+		return keys{}, processFailure(from, err)
+	}
+	return parseProcessOutput(from, output.Stdout)
+}
+
+// screenOf shows a helper's stderr as it comes, since it may hold a code to confirm or a question.
+func screenOf(terminal cred.Terminal) io.Writer {
+	if screen, ok := terminal.(io.Writer); ok {
+		return screen
+	}
+	return teller{terminal}
+}
+
+type teller struct{ cred.Terminal }
+
+func (t teller) Write(text []byte) (int, error) {
+	t.Tell(strings.TrimSuffix(string(text), "\n"))
+	return len(text), nil
 }
 
 // processFailure quotes neither stream: a helper that fails halfway may have printed keys on either.
@@ -69,7 +96,7 @@ func parseProcessOutput(from string, stdout []byte) (keys, error) {
 	}
 	var problem string
 	err := json.Unmarshal([]byte(userfile.Text(stdout)), &reply)
-	expiry, validExpiry := parseTime(strings.TrimSpace(reply.Expiration))
+	expiry, validExpiry := parseTime(reply.Expiration)
 	switch {
 	case err != nil:
 		problem = "did not print one JSON object and nothing else"

@@ -3,10 +3,8 @@ package eks
 import (
 	"context"
 	"encoding/json"
-	"sync"
-	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
+	"errors"
+	"sync/atomic"
 
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -15,109 +13,101 @@ import (
 type provider interface {
 	// origin says what the source is and why it was chosen.
 	origin() string
-	// pin returns a digest of everything that decides whose keys these are.
-	pin(context.Context) (string, error)
-	// keys returns the keys of the identity that pin describes.
+	// fingerprint returns a digest of everything that decides whose keys these are.
+	fingerprint(context.Context) (string, error)
+	// setup is fingerprint without any short-lived keys or tokens. It runs no program and makes no request.
+	setup() (string, error)
+	// keys returns the keys of the identity that fingerprint describes.
 	keys(context.Context) (keys, error)
 }
 
-type keys struct {
-	ID           string `json:"id"`
-	Secret       string `json:"secret"`
-	SessionToken string `json:"sessionToken"`
-
-	Expiry time.Time `json:"-"`
-	// Identity is an ARN or the like, where one is known.
-	Identity string `json:"-"`
-}
-
-func keysFromSDK(c aws.Credentials) keys {
-	return keys{ID: c.AccessKeyID, Secret: c.SecretAccessKey, SessionToken: c.SessionToken, Expiry: c.Expires}
-}
-
-func (k keys) sdk() aws.Credentials {
-	return aws.Credentials{AccessKeyID: k.ID, SecretAccessKey: k.Secret, SessionToken: k.SessionToken}
-}
-
-// Retrieve lets keys sign an SDK client's requests.
-func (k keys) Retrieve(context.Context) (aws.Credentials, error) { return k.sdk(), nil }
-
-func (k keys) digest() string { return cred.Digest(k.ID, k.Secret, k.SessionToken) }
-
-func (k keys) describe() string {
-	if k.Identity != "" {
-		return k.Identity
-	}
-	return "access key ending in " + k.ID[max(0, len(k.ID)-4):]
-}
-
-func (k keys) check(from string) error {
-	if k.ID == "" || k.Secret == "" {
-		return cred.Errorf(cred.NoCredentials, "%s: the access key ID or the secret key is missing", from).
-			WithHint("supply both, or neither")
-	}
-	if !k.Expiry.IsZero() && !k.Expiry.After(time.Now()) {
-		return cred.Errorf(cred.NoCredentials, "%s: the keys expired at %s", from, k.Expiry.UTC().Format(time.RFC3339)).
-			WithHint("get new keys from where these came, or check this machine's clock")
-	}
-	return nil
-}
-
-// parseTime reads the forms of timestamp that AWS's tools have written. Empty means no expiry.
-func parseTime(text string) (time.Time, bool) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05UTC", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, true
-		}
-	}
-	return time.Time{}, text == ""
-}
-
-// opaque is a source that no local read can pin down. It is asked once per run and never cached.
+// opaque is a source whose identity no local read can tell. It is asked once for each request, and never cached.
 type opaque struct {
-	from  string
-	fetch func(context.Context) (keys, error)
-
-	once   sync.Once
-	result keys
-	err    error
+	shared *shared
+	from   string
+	// address tells it from other sources: a command line, or a URL.
+	address string
+	fetch   func(context.Context) (keys, error)
 }
 
 func (o *opaque) origin() string { return o.from }
 
-func (o *opaque) pin(ctx context.Context) (string, error) {
+func (o *opaque) setup() (string, error) { return cred.Digest("opaque", o.address), nil }
+
+func (o *opaque) fingerprint(ctx context.Context) (string, error) {
 	result, err := o.keys(ctx)
 	return result.digest(), err
 }
 
 func (o *opaque) keys(ctx context.Context) (keys, error) {
-	o.once.Do(func() {
-		if o.result, o.err = o.fetch(ctx); o.err == nil {
-			o.err = o.result.check(o.from)
+	return o.shared.fetchedKeys.Get(ctx, "opaque "+o.address, func(ctx context.Context) (keys, error) {
+		result, err := o.fetch(ctx)
+		if err == nil {
+			err = result.check(o.from)
 		}
+		return result, err
 	})
-	return o.result, o.err
 }
 
 // session is a source of temporary keys that are cached apart from tokens, so that every cluster shares them.
 type session struct {
-	runtime cred.Runtime
-	from    string
-	label   string
-	digest  func(context.Context) (string, error)
-	fetch   func(context.Context) (keys, error)
+	shared *shared
+	from   string
+	label  string
+	// request is a digest of what is asked for, and source is who asks.
+	request string
+	source  proof
+	// behindMFA keys the session on its source's setup, so that one prompt outlasts the short-lived keys beneath it.
+	behindMFA bool
+	fetch     func(context.Context) (keys, error)
+}
+
+// proof is what a session is granted on: another provider, a login or a web identity token.
+type proof interface {
+	fingerprint(context.Context) (string, error)
+	setup() (string, error)
 }
 
 func (s *session) origin() string { return s.from }
 
-func (s *session) pin(ctx context.Context) (string, error) { return s.digest(ctx) }
+func (s *session) setup() (string, error) {
+	source, err := s.source.setup()
+	return cred.Digest("setup", s.request, source), err
+}
 
-func (s *session) keys(ctx context.Context) (keys, error) {
-	packed, err := s.runtime.Get(ctx, s)
+func (s *session) fingerprint(ctx context.Context) (string, error) {
+	if s.behindMFA {
+		return s.setup()
+	}
+	source, err := s.source.fingerprint(ctx)
+	return cred.Digest(s.request, source), err
+}
+
+func (s *session) keys(ctx context.Context) (keys, error) { return s.once(ctx, "session ", s.cached) }
+
+// replace gets new keys in place of cached ones that AWS has rejected.
+func (s *session) replace(ctx context.Context) (keys, error) {
+	return s.once(ctx, "replaced session ", func(ctx context.Context) (keys, error) {
+		s.shared.runtime.Evict(ctx, s)
+		return s.cached(ctx)
+	})
+}
+
+func (s *session) once(ctx context.Context, prefix string, work func(context.Context) (keys, error)) (keys, error) {
+	digest, err := s.fingerprint(ctx)
 	if err != nil {
 		return keys{}, err
 	}
-	result := keys{Expiry: packed.Expiry, Identity: packed.Identity}
+	return s.shared.fetchedKeys.Get(ctx, prefix+digest, work)
+}
+
+func (s *session) cached(ctx context.Context) (keys, error) {
+	watched := &watchedSession{session: s}
+	packed, err := s.shared.runtime.Get(ctx, watched)
+	if err != nil {
+		return keys{}, err
+	}
+	result := keys{Expiry: packed.Expiry, Identity: packed.Identity, fromCache: !watched.fetched.Load()}
 	if json.Unmarshal([]byte(packed.Token), &result) != nil {
 		return s.fetch(ctx)
 	}
@@ -125,7 +115,7 @@ func (s *session) keys(ctx context.Context) (keys, error) {
 }
 
 func (s *session) CacheKey(ctx context.Context) (cred.Key, error) {
-	digest, err := s.digest(ctx)
+	digest, err := s.fingerprint(ctx)
 	return cred.Key{Digest: digest, Label: s.label, Session: true}, err
 }
 
@@ -139,4 +129,32 @@ func (s *session) Credential(ctx context.Context) (cred.Credential, error) {
 	}
 	packed, err := json.Marshal(result) //nolint:gosec // The cache exists to keep this secret.
 	return cred.Credential{Token: string(packed), Expiry: result.Expiry, Identity: result.Identity}, err
+}
+
+// watchedSession notes whether the cache had to fetch.
+type watchedSession struct {
+	*session
+	fetched atomic.Bool
+}
+
+func (w *watchedSession) Credential(ctx context.Context) (cred.Credential, error) {
+	w.fetched.Store(true)
+	return w.session.Credential(ctx)
+}
+
+// withKeys makes a signed call. If AWS rejects a session from the cache, it gets a new one and tries once more.
+func withKeys[T any](ctx context.Context, source provider, call func(keys) (T, error)) (T, error) {
+	signer, err := source.keys(ctx)
+	if err != nil {
+		return *new(T), err
+	}
+	result, err := call(signer)
+	cached, isSession := source.(*session)
+	if !isSession || !signer.fromCache || !errors.Is(err, errKeysRejected) {
+		return result, err
+	}
+	if signer, err = cached.replace(ctx); err != nil {
+		return *new(T), err
+	}
+	return call(signer)
 }

@@ -3,74 +3,91 @@ package eks
 import (
 	"cmp"
 	"context"
-	"os"
+	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/kube-cred/kube-cred/internal/ini"
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/text/ini"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-const globalRegion = "aws-global"
+// A listing of many scopes is likely to be throttled, so it backs off for longer.
+const listingAttempts = 6
 
 // settings say where calls go. They come from the selected profile, even for its source profiles.
 type settings struct {
-	runtime  cred.Runtime
-	profile  ini.Values
+	*shared
+	profile  profile
 	services ini.Values
 
+	// region is the configured one, as it was spelled, or "".
 	region          string
 	fips, dualStack bool
 	caBundle        string
 
 	// What to go by when no region is set.
-	instanceRegion func(context.Context) string
-	partition      string
-	guess          sync.Once
+	usesInstanceRole bool
+	partition        string
 }
 
-func newSettings(options Options, runtime cred.Runtime, config *sharedConfig, profile ini.Values) (*settings, error) {
-	s := &settings{
-		runtime: runtime, profile: profile, services: config.services[profile["services"]],
-		region:    cmp.Or(options.Region, strings.TrimSpace(os.Getenv("AWS_REGION")), settingOf("AWS_DEFAULT_REGION", profile, "region")),
-		fips:      isTrue(settingOf("AWS_USE_FIPS_ENDPOINT", profile, "use_fips_endpoint")),
-		dualStack: isTrue(settingOf("AWS_USE_DUALSTACK_ENDPOINT", profile, "use_dualstack_endpoint")),
-		caBundle:  cmp.Or(options.CABundle, settingOf("AWS_CA_BUNDLE", profile, "ca_bundle"), web.PythonBundle()),
+func newSettings(options Options, state *shared, config *sharedConfig, selected profile) (*settings, error) {
+	s := &settings{shared: state, profile: selected, services: config.services[selected.values["services"]]}
+	s.region = cmp.Or(options.Region, strings.TrimSpace(s.env.Get("AWS_REGION")), s.setting("AWS_DEFAULT_REGION", "region"))
+	s.fips = isTrue(s.setting("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint"))
+	s.dualStack = isTrue(s.setting("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint"))
+	s.caBundle = cmp.Or(options.CABundle, s.setting("AWS_CA_BUNDLE", "ca_bundle"), web.PythonBundle(s.env))
+	if s.region != "" {
+		if err := checkRegion(s.region); err != nil {
+			return nil, err
+		}
 	}
-	if s.region != "" && !plain.Word(s.region, "-") {
-		// Only the first line: a wrongly indented secret key becomes part of the value above it.
-		firstLine, _, _ := strings.Cut(s.region, "\n")
-		return nil, cred.Errorf(cred.Usage, "%q is not an AWS region, or is followed by an indented line", firstLine).
+	_, err := s.endpoint("sts")
+	return s, err
+}
+
+func checkRegion(region string) error {
+	if line, continued := firstLine(region); continued {
+		return errContinued("region", line)
+	}
+	if !plain.Word(region, "-") {
+		return cred.Errorf(cred.Usage, "%q is not an AWS region", region).
 			WithHint("use one such as us-east-1; in the AWS config file, a comment after a value is part of the value")
 	}
-	return s, nil
+	return nil
 }
 
-// knownRegion returns the configured region, else that of the instance whose role we use, else "".
+// setting returns a variable's value or, failing that, the profile's.
+func (s *settings) setting(variable, key string) string {
+	return cmp.Or(strings.TrimSpace(s.env.Get(variable)), s.profile.values[key])
+}
+
+// count is a setting that is a number above zero, or else 0.
+func (s *settings) count(variable, key string) int {
+	number, _ := strconv.Atoi(s.setting(variable, key))
+	return max(number, 0)
+}
+
+// knownRegion returns the configured region, else that of the instance that we run on, else "".
 func (s *settings) knownRegion(ctx context.Context) string {
-	s.guess.Do(func() {
-		if s.region == "" && s.instanceRegion != nil {
-			s.region = s.instanceRegion(ctx)
-		}
-	})
-	return s.region
+	if s.region != "" {
+		return s.region
+	}
+	return s.instanceRegion(ctx)
 }
 
-// callRegion is never empty, since any region of the right partition serves for STS.
-func (s *settings) callRegion(ctx context.Context) string {
-	anyRegion := map[string]string{
-		"aws-cn": "cn-north-1", "aws-us-gov": "us-gov-west-1", "aws-eusc": "eusc-de-east-1", "aws-iso": "us-iso-east-1",
-		"aws-iso-b": "us-isob-east-1", "aws-iso-e": "eu-isoe-west-1", "aws-iso-f": "us-isof-south-1",
+// stsRegion is never empty, since any region of the right partition serves.
+func (s *settings) stsRegion(ctx context.Context) string {
+	if region := s.knownRegion(ctx); region != "" {
+		return region
 	}
-	fallback := globalRegion
-	if s.fips || s.dualStack { // The global host has neither form.
-		fallback = "us-east-1"
+	// The global host serves only the commercial partition, and has no FIPS or dual-stack form.
+	if p := findPartition("", s.partition); p.regionPrefix != "" || s.fips || s.dualStack {
+		return p.homeRegion()
 	}
-	return cmp.Or(s.knownRegion(ctx), anyRegion[s.partition], fallback)
+	return globalRegion
 }
 
 func (s *settings) notePartition(arn string) {
@@ -80,35 +97,64 @@ func (s *settings) notePartition(arn string) {
 }
 
 // endpoint returns the override for a service such as "sts" or "sso_oidc", or "".
-func (s *settings) endpoint(service string) string {
-	if isTrue(settingOf("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", s.profile, "ignore_configured_endpoint_urls")) {
-		return ""
+func (s *settings) endpoint(service string) (string, error) {
+	if isTrue(s.setting("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls")) {
+		return "", nil
+	}
+	if address := cmp.Or(s.env.Get("AWS_ENDPOINT_URL_"+strings.ToUpper(service)), s.env.Get("AWS_ENDPOINT_URL")); address != "" {
+		return address, nil
+	}
+	if s.profile.values.Has("services") && len(s.services) == 0 {
+		name, _ := firstLine(s.profile.values["services"])
+		return "", invalidConfig("%s names the section [services %s], which is missing or empty", s.profile, name)
 	}
 	nested, _ := ini.Parse("[service]\n" + s.services[service])
-	return cmp.Or(os.Getenv("AWS_ENDPOINT_URL_"+strings.ToUpper(service)), os.Getenv("AWS_ENDPOINT_URL"),
-		nested.Section("service")["endpoint_url"], s.profile["endpoint_url"])
+	return cmp.Or(nested.Section("service")["endpoint_url"], s.profile.values["endpoint_url"]), nil
 }
 
-// call is what every SDK client is built from.
-type call struct {
+// route is what an SDK client is built from.
+type route struct {
 	http      *web.Client
+	region    string
 	base      *string
 	fips      aws.FIPSEndpointState
 	dualStack aws.DualStackEndpointState
 }
 
-func (s *settings) newCall(endpoint string) call {
-	c := call{http: web.New(web.Options{CABundles: []string{s.caBundle}, Passing: isPassing, Log: s.runtime.Log})}
-	if endpoint != "" {
-		// The SDK refuses to combine an override with FIPS or dual-stack.
-		c.base = aws.String(endpoint)
-		return c
+// routeTo takes an override that beats the configured ones, or "".
+func (s *settings) routeTo(service, region, override string) (r route, err error) {
+	if override == "" {
+		if override, err = s.endpoint(service); err != nil {
+			return route{}, err
+		}
 	}
-	if s.fips {
-		c.fips = aws.FIPSEndpointStateEnabled
+	region, fipsRegion := withoutFIPS(region)
+	r = route{http: s.client(), region: region}
+	if override != "" {
+		// The SDK refuses to combine an override with FIPS or dual-stack.
+		r.base = &override
+		return r, nil
+	}
+	if s.fips || fipsRegion {
+		r.fips = aws.FIPSEndpointStateEnabled
 	}
 	if s.dualStack {
-		c.dualStack = aws.DualStackEndpointStateEnabled
+		r.dualStack = aws.DualStackEndpointStateEnabled
 	}
-	return c
+	return r, nil
+}
+
+// client is shared by all calls with the same settings, so that they reuse connections.
+func (s *settings) client() *web.Client {
+	attempts := s.count("AWS_MAX_ATTEMPTS", "max_attempts")
+	if attempts == 0 && s.listing {
+		attempts = listingAttempts
+	}
+	key := cred.Digest(s.caBundle, strconv.Itoa(attempts))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.clients[key] == nil {
+		s.clients[key] = web.New(web.Options{Env: s.env, CABundles: []string{s.caBundle}, Attempts: attempts, Transient: isTransient, Log: s.runtime.Log})
+	}
+	return s.clients[key]
 }

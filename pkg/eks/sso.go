@@ -6,14 +6,16 @@ import (
 	"crypto/sha1" //nolint:gosec // The AWS CLI names its files so.
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
 
-	"github.com/kube-cred/kube-cred/internal/ini"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/ini"
+	"github.com/kube-cred/kube-cred/internal/text/shell"
+	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -21,9 +23,12 @@ import (
 type ssoLogin struct {
 	AccessToken  string `json:"accessToken"`
 	ExpiresAt    string `json:"expiresAt"`
-	RefreshToken string `json:"refreshToken"`
+	RefreshToken string `json:"refreshToken,omitempty"`
 	ClientID     string `json:"clientId"`
 	ClientSecret string `json:"clientSecret"`
+	// Lineage is our own field, which other tools ignore. Every token in the file changes at a renewal, so nothing else
+	// tells a renewed login from a new one. It is a digest of the access token, then a colon, then the login's id.
+	Lineage string `json:"kubeCredLineage,omitempty"`
 }
 
 func (l ssoLogin) expiry() time.Time {
@@ -35,41 +40,69 @@ func (l ssoLogin) renewable() bool {
 	return l.RefreshToken != "" && l.ClientID != "" && l.ClientSecret != ""
 }
 
+func (l ssoLogin) id() string {
+	if id, renewedByUs := strings.CutPrefix(l.Lineage, l.tokenDigest()+":"); renewedByUs {
+		return id
+	}
+	return l.tokenDigest()
+}
+
+func (l ssoLogin) tokenDigest() string { return cred.Digest("sso login", l.AccessToken) }
+
+// ssoLoginPath takes the sso-session's name or, for a profile that has none, its start URL.
+func (s *shared) ssoLoginPath(name string) string {
+	return s.env.InHome(fmt.Sprintf(".aws/sso/cache/%x.json", sha1.Sum([]byte(name)))) //nolint:gosec // As above.
+}
+
 func (c *caller) sso(p profile) (provider, error) {
 	if !p.values.Has("sso_role_name") && !p.values.Has("sso_account_id") {
 		return nil, nil
 	}
-	values, err := c.ssoSettings(p)
+	values, err := c.ssoSettings(p, "sso_account_id", "sso_role_name")
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := c.settings.endpoint("sso")
 	if err != nil {
 		return nil, err
 	}
 	account, roleName, region := values["sso_account_id"], values["sso_role_name"], values["sso_region"]
+	c.settings.partition = findPartition(region, "").name
 	identity := "SSO role " + roleName + " in account " + account
-	hint := "log in with: " + awsCommand(p, "sso", "login")
 	file := &loginFile[ssoLogin]{
-		runtime: c.settings.runtime, what: "the SSO login of " + p.String(), hint: hint,
-		path:  userfile.InHome(fmt.Sprintf(".aws/sso/cache/%x.json", sha1.Sum([]byte(cmp.Or(values["sso_session"], values["sso_start_url"]))))), //nolint:gosec // As above.
-		renew: func(ctx context.Context, old ssoLogin) (ssoLogin, error) { return c.renewSSO(ctx, region, old, hint) },
+		shared: c.shared, path: c.ssoLoginPath(cmp.Or(values["sso_session"], values["sso_start_url"])),
+		what: "the SSO login of " + p.String(), hint: func() string { return c.ssoLoginHint(p) },
+		renew: func(ctx context.Context, old ssoLogin) (ssoLogin, error) { return c.renewSSO(ctx, region, old) },
 	}
 	return &session{
-		runtime: c.settings.runtime, from: file.what, label: "eks session of " + identity,
-		digest: func(ctx context.Context) (string, error) {
-			login, err := file.pin(ctx)
-			return cred.Digest("eks sso", login, account, roleName, region, c.settings.endpoint("sso")), err
-		},
+		shared: c.shared, from: file.what, label: "eks session of " + identity,
+		request: cred.Digest("eks sso", account, roleName, region, endpoint), source: file,
 		fetch: func(ctx context.Context) (keys, error) {
 			login, err := file.get(ctx)
 			if err != nil {
 				return keys{}, err
 			}
-			result, err := c.ssoKeys(ctx, region, &sso.GetRoleCredentialsInput{AccessToken: &login.AccessToken, AccountId: &account, RoleName: &roleName}, hint)
+			result, err := c.ssoKeys(ctx, region, &sso.GetRoleCredentialsInput{AccessToken: &login.AccessToken, AccountId: &account, RoleName: &roleName}, file.hint)
 			result.Identity = identity
 			return result, err
 		},
 	}, nil
 }
 
-func (c *caller) ssoSettings(p profile) (ini.Values, error) {
+// ssoLoginHint names our own command where the AWS CLI is not installed, or would not read the same files.
+func (c *caller) ssoLoginHint(p profile) string {
+	theirs, ours := awsCommand(p, "sso", "login"), []string{"kube-cred", "eks", "login", "--profile", p.name}
+	for _, path := range c.config.listedConfigs {
+		ours = append(ours, "--config-file", c.env.ShowPath(path))
+	}
+	if _, err := c.env.LookPath("aws"); err == nil && len(c.config.listedConfigs) == 0 {
+		return "log in with: " + theirs
+	}
+	return "in place of " + theirs + ", log in with: " + shell.Join(ours...)
+}
+
+// ssoSettings merges a profile with its sso-session, and requires the portal's settings and any further ones.
+func (c *caller) ssoSettings(p profile, required ...string) (ini.Values, error) {
 	values := maps.Clone(p.values)
 	if values.Has("sso_session") {
 		shared := c.config.ssoSessions[values["sso_session"]]
@@ -83,7 +116,7 @@ func (c *caller) ssoSettings(p profile) (ini.Values, error) {
 			values[key] = value
 		}
 	}
-	for _, key := range []string{"sso_start_url", "sso_region", "sso_account_id", "sso_role_name"} {
+	for _, key := range append([]string{"sso_start_url", "sso_region"}, required...) {
 		if values[key] == "" {
 			return nil, invalidConfig("%s uses SSO but has no %s", p, key)
 		}
@@ -91,20 +124,24 @@ func (c *caller) ssoSettings(p profile) (ini.Values, error) {
 	return values, nil
 }
 
-func (c *caller) ssoKeys(ctx context.Context, region string, input *sso.GetRoleCredentialsInput, loginHint string) (keys, error) {
+func (c *caller) ssoKeys(ctx context.Context, region string, input *sso.GetRoleCredentialsInput, loginHint func() string) (keys, error) {
 	const action = "getting the SSO role's keys"
-	call := c.settings.newCall(c.settings.endpoint("sso"))
+	to, err := c.settings.routeTo("sso", region, "")
+	if err != nil {
+		return keys{}, err
+	}
+	ctx, call := web.Watch(ctx)
 	output, err := sso.New(sso.Options{
-		Region: region, HTTPClient: call.http, Retryer: aws.NopRetryer{}, BaseEndpoint: call.base,
-		EndpointOptions: sso.EndpointResolverOptions{UseFIPSEndpoint: call.fips, UseDualStackEndpoint: call.dualStack},
+		Region: to.region, HTTPClient: to.http, Retryer: aws.NopRetryer{}, BaseEndpoint: to.base,
+		EndpointOptions: sso.EndpointResolverOptions{UseFIPSEndpoint: to.fips, UseDualStackEndpoint: to.dualStack},
 	}).GetRoleCredentials(ctx, input)
 	switch {
 	case errorCode(err) == "UnauthorizedException":
-		return keys{}, asExpiredLogin(call.failure(action, err, loginHint))
+		return keys{}, asExpiredLogin(failure(call.Exchange(), action, err, ""), loginHint)
 	case err != nil:
-		return keys{}, call.failure(action, err, "check sso_account_id and sso_role_name, and that the role is assigned to you")
+		return keys{}, failure(call.Exchange(), action, err, "check sso_account_id and sso_role_name, and that the role is assigned to you")
 	case output.RoleCredentials == nil:
-		return keys{}, errNoKeysInReply(action)
+		return keys{}, errEmptyReply(action)
 	}
 	issued := output.RoleCredentials
 	return keys{
@@ -113,22 +150,37 @@ func (c *caller) ssoKeys(ctx context.Context, region string, input *sso.GetRoleC
 	}, nil
 }
 
-func (c *caller) renewSSO(ctx context.Context, region string, login ssoLogin, hint string) (ssoLogin, error) {
+func (c *caller) oidcClient(region string) (*ssooidc.Client, error) {
+	to, err := c.settings.routeTo("sso_oidc", region, "")
+	if err != nil {
+		return nil, err
+	}
+	return ssooidc.New(ssooidc.Options{
+		Region: to.region, HTTPClient: to.http, Retryer: aws.NopRetryer{}, BaseEndpoint: to.base,
+		EndpointOptions: ssooidc.EndpointResolverOptions{UseFIPSEndpoint: to.fips, UseDualStackEndpoint: to.dualStack},
+	}), nil
+}
+
+func (c *caller) renewSSO(ctx context.Context, region string, login ssoLogin) (ssoLogin, error) {
 	const action = "renewing the SSO login"
-	call := c.settings.newCall(c.settings.endpoint("sso_oidc"))
-	output, err := ssooidc.New(ssooidc.Options{
-		Region: region, HTTPClient: call.http, Retryer: aws.NopRetryer{}, BaseEndpoint: call.base,
-		EndpointOptions: ssooidc.EndpointResolverOptions{UseFIPSEndpoint: call.fips, UseDualStackEndpoint: call.dualStack},
-	}).CreateToken(ctx, &ssooidc.CreateTokenInput{
+	client, err := c.oidcClient(region)
+	if err != nil {
+		return login, err
+	}
+	ctx, call := web.Watch(ctx)
+	output, err := client.CreateToken(ctx, &ssooidc.CreateTokenInput{
 		GrantType: aws.String("refresh_token"), ClientId: &login.ClientID, ClientSecret: &login.ClientSecret, RefreshToken: &login.RefreshToken,
 	})
-	if err != nil {
-		return login, call.failure(action, err, hint)
+	switch {
+	case errorCode(err) == "SlowDownException":
+		return login, cred.Errorf(cred.Unavailable, "%s: AWS asks us to slow down", action).WithHint("try again shortly")
+	case err != nil:
+		return login, failure(call.Exchange(), action, err, "")
+	case aws.ToString(output.AccessToken) == "":
+		return login, errEmptyReply(action)
 	}
-	if aws.ToString(output.AccessToken) == "" {
-		return login, errNoKeysInReply(action)
-	}
+	id := login.id()
 	login.AccessToken, login.ExpiresAt = *output.AccessToken, expiryAfter(output.ExpiresIn)
-	login.RefreshToken = cmp.Or(aws.ToString(output.RefreshToken), login.RefreshToken)
+	login.RefreshToken, login.Lineage = cmp.Or(aws.ToString(output.RefreshToken), login.RefreshToken), login.tokenDigest()+":"+id
 	return login, nil
 }

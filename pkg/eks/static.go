@@ -3,11 +3,9 @@ package eks
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/ini"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/ini"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -40,14 +38,21 @@ func newStatic(from string, value keys) (provider, error) {
 
 func (s static) origin() string { return s.from }
 
-func (s static) pin(context.Context) (string, error) {
+func (s static) fingerprint(context.Context) (string, error) {
 	return cred.Digest(s.value.digest(), s.value.Expiry.UTC().String()), nil
+}
+
+func (s static) setup() (string, error) {
+	if s.value.SessionToken != "" {
+		return cred.Digest("temporary keys", s.from), nil
+	}
+	return s.value.digest(), nil
 }
 
 func (s static) keys(context.Context) (keys, error) { return s.value, nil }
 
 func (c *caller) environmentKeys(p profile) (provider, error) {
-	variable := func(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+	variable := func(name string) string { return strings.TrimSpace(c.env.Get(name)) }
 	if !p.useEnv || variable("AWS_ACCESS_KEY_ID") == "" {
 		return nil, nil
 	}
@@ -56,6 +61,10 @@ func (c *caller) environmentKeys(p profile) (provider, error) {
 		return nil, cred.Errorf(cred.NoCredentials, "AWS_CREDENTIAL_EXPIRATION is not a timestamp").
 			WithHint("write it like 2030-01-02T03:04:05Z, or unset it")
 	}
+	if !expiry.IsZero() {
+		// Whether these keys are accepted depends on the time.
+		c.env.MarkUnrepeatable()
+	}
 	return newStatic("keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", keys{
 		ID: variable("AWS_ACCESS_KEY_ID"), Secret: variable("AWS_SECRET_ACCESS_KEY"), Expiry: expiry,
 		SessionToken: cmp.Or(variable("AWS_SECURITY_TOKEN"), variable("AWS_SESSION_TOKEN")),
@@ -63,18 +72,18 @@ func (c *caller) environmentKeys(p profile) (provider, error) {
 }
 
 func (c *caller) credentialsFileKeys(p profile) (provider, error) {
-	return sectionKeys("keys of "+p.String()+" in "+c.config.credentialsPath, c.config.inCredentials[p.name])
+	return c.sectionKeys(p, c.config.credentialsPaths, c.config.inCredentials[p.name])
 }
 
 func (c *caller) configFileKeys(p profile) (provider, error) {
-	return sectionKeys("keys of "+p.String()+" in "+c.config.configPath, c.config.inConfig[p.name])
+	return c.sectionKeys(p, c.config.configPaths, c.config.inConfig[p.name])
 }
 
-func sectionKeys(from string, section ini.Values) (provider, error) {
+func (c *caller) sectionKeys(p profile, paths []string, section ini.Values) (provider, error) {
 	if !section.Has(accessKeySetting) {
 		return nil, nil
 	}
-	return newStatic(from, keys{
+	return newStatic("keys of "+p.String()+" in "+showPaths(c.env, paths), keys{
 		ID: section[accessKeySetting], Secret: section[secretKeySetting],
 		SessionToken: cmp.Or(section["aws_security_token"], section["aws_session_token"]),
 	})
@@ -82,17 +91,17 @@ func sectionKeys(from string, section ini.Values) (provider, error) {
 
 // legacyKeys reads the files of boto 2 and the EC2 tools, which the CLI still prefers to a machine's role.
 func (c *caller) legacyKeys(profile) (provider, error) {
-	if path, set := os.LookupEnv("AWS_CREDENTIAL_FILE"); set {
-		if found, err := ec2ToolsKeys(userfile.ExpandHome(path)); found != nil || err != nil {
+	if path, set := c.env.Lookup("AWS_CREDENTIAL_FILE"); set {
+		if found, err := c.ec2ToolsKeys(c.env.ExpandHome(path)); found != nil || err != nil {
 			return found, err
 		}
 	}
-	paths := []string{"/etc/boto.cfg", userfile.InHome(".boto")}
-	if path, set := os.LookupEnv("BOTO_CONFIG"); set {
-		paths = []string{expandPath(path)}
+	paths, read := []string{"/etc/boto.cfg", c.env.InHome(".boto")}, readDefaultINI
+	if path, set := c.env.Lookup("BOTO_CONFIG"); set {
+		paths, read = []string{expandPath(c.env, path)}, readINI
 	}
 	for _, path := range paths {
-		file, err := readINI(path)
+		file, err := read(c.env, path)
 		if err != nil {
 			return nil, err
 		}
@@ -103,10 +112,10 @@ func (c *caller) legacyKeys(profile) (provider, error) {
 	return nil, nil
 }
 
-func ec2ToolsKeys(path string) (provider, error) {
-	text, err := userfile.ReadText(path)
+func (c *caller) ec2ToolsKeys(path string) (provider, error) {
+	text, err := c.env.ReadText(path)
 	if err != nil {
-		return nil, cred.Errorf(cred.NoCredentials, "cannot read AWS_CREDENTIAL_FILE: %w", err).WithHint("correct or unset the variable")
+		return nil, cred.Errorf(cred.NoCredentials, "cannot read AWS_CREDENTIAL_FILE: %w", c.env.HidePath(err)).WithHint("correct or unset the variable")
 	}
 	values := ini.Values{}
 	for line := range strings.Lines(text) {

@@ -13,7 +13,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -29,8 +29,8 @@ const (
 )
 
 func signToken(ctx context.Context, settings *settings, signer keys, cluster string, now time.Time) (cred.Credential, error) {
-	region := settings.callRegion(ctx)
-	host, err := tokenHost(ctx, region, settings.fips, settings.dualStack)
+	region, fipsRegion := withoutFIPS(settings.stsRegion(ctx))
+	host, err := tokenHost(ctx, region, settings.fips || fipsRegion, settings.dualStack)
 	if err != nil {
 		return cred.Credential{}, err
 	}

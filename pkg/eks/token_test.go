@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -27,10 +26,11 @@ func TestTokensAreTheAWSCLIsByteForByte(t *testing.T) {
 	}
 	for _, vector := range file.Vectors {
 		t.Run(vector.Name, func(t *testing.T) {
-			_, leave := fakecloud.Enter()
-			defer leave()
-			fakecloud.Setenv(vector.Env)
-			source, err := NewSource(Options{ClusterName: vector.Cluster, Region: vector.Region}, cred.Runtime{})
+			variables := []string{"HOME=" + t.TempDir(), "USERPROFILE=" + t.TempDir()}
+			for name, value := range vector.Env {
+				variables = append(variables, name+"="+value)
+			}
+			source, err := NewSource(Options{ClusterName: vector.Cluster, Region: vector.Region}, cred.Runtime{Env: cred.NewEnv(variables)})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -2,20 +2,28 @@ package eks
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
+
+// webToken is an OIDC token, and the file that it was read from.
+type webToken struct{ path, token string }
+
+func (w webToken) fingerprint(context.Context) (string, error) {
+	return cred.Digest("web identity", w.token), nil
+}
+
+func (w webToken) setup() (string, error) { return cred.Digest("web identity file", w.path), nil }
 
 func (c *caller) webIdentity(p profile) (provider, error) {
 	// The CLI takes each of the three settings from the environment on its own.
 	setting := func(variable, key string) string {
-		if value, set := os.LookupEnv(variable); set && p.useEnv {
+		if value, set := c.env.Lookup(variable); set && p.useEnv {
 			return value
 		}
 		return p.values[key]
@@ -29,22 +37,26 @@ func (c *caller) webIdentity(p profile) (provider, error) {
 		return nil, cred.Errorf(cred.NoCredentials, "a web identity token file is set, but no role").
 			WithHint("set AWS_ROLE_ARN, or role_arn in %s", p)
 	}
-	token, err := userfile.ReadSecret(userfile.ExpandHome(path))
+	token, err := c.env.ReadSecret(c.env.ExpandHome(path))
 	if err != nil {
-		return nil, cred.Errorf(cred.NoCredentials, "cannot read the web identity token: %w", err).
+		return nil, cred.Errorf(cred.NoCredentials, "cannot read the web identity token: %w", c.env.HidePath(err)).
 			WithHint("check AWS_WEB_IDENTITY_TOKEN_FILE, or web_identity_token_file in %s", p)
 	}
 
-	proof := func(context.Context) (string, error) { return cred.Digest("web identity", token), nil }
-	return c.roleSession(r, "the web identity token in "+strings.TrimSpace(path), proof, func(ctx context.Context) (keys, error) {
-		client, call := c.stsClient(ctx, aws.AnonymousCredentials{})
+	path = strings.TrimSpace(path)
+	return c.roleSession(r, "the web identity token in "+path, webToken{path, token}, func(ctx context.Context) (keys, error) {
+		client, err := c.stsClient(ctx, aws.AnonymousCredentials{})
+		if err != nil {
+			return keys{}, err
+		}
+		ctx, call := web.Watch(ctx)
 		output, err := client.AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
 			RoleArn: &r.arn, RoleSessionName: r.name(), DurationSeconds: r.duration(), WebIdentityToken: &token,
 		})
 		if err != nil {
-			return keys{}, call.failure("assuming "+r.arn+" with a web identity", err,
+			return keys{}, failure(call.Exchange(), "assuming "+r.arn+" with a web identity", err,
 				"check that the role's trust policy matches the token's issuer, audience and subject")
 		}
-		return roleKeys(r, output.Credentials, output.AssumedRoleUser)
+		return issuedKeys(r.arn, output.Credentials, output.AssumedRoleUser)
 	})
 }

@@ -7,11 +7,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
+	"net/url"
+	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/oauth2"
 
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -20,24 +23,42 @@ const defaultUniverse = "googleapis.com"
 
 // api says how to reach Google.
 type api struct {
-	runtime     cred.Runtime
+	runtime cred.Runtime
+	env     environ.Env
+	// gcloud has gcloud's files only where we are whoever gcloud is. Its variables always count.
+	gcloud gcloudConfig
+	// proxy is gcloud's, and beats the proxy variables.
+	proxy *url.URL
+	// iamEndpoint is gcloud's override.
 	iamEndpoint string
-	caBundle    string
+}
+
+func (a api) webOptions() web.Options {
+	options := web.Options{Env: a.env, CABundles: []string{a.gcloud.property("core", "custom_ca_certs_file")}, Log: a.runtime.Log}
+	if a.proxy != nil {
+		options.Proxy = func(*url.URL) (*url.URL, error) { return a.proxy, nil }
+	}
+	return options
 }
 
 func (a api) client(certificates ...tls.Certificate) *web.Client {
-	return web.New(web.Options{
-		CABundles: []string{cmp.Or(os.Getenv("CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"), a.caBundle)}, Certificates: certificates, Log: a.runtime.Log,
-	})
+	options := a.webOptions()
+	options.Certificates = certificates
+	return web.New(options)
 }
 
-// exchange runs one of the oauth2 library's flows over client.
-func exchange(ctx context.Context, client *web.Client, action, hint string, flow func(context.Context) (*oauth2.Token, error)) (cred.Credential, error) {
+func (a api) iamOverride() string {
+	return cmp.Or(a.env.Get("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT"), a.iamEndpoint)
+}
+
+// exchange runs one of the oauth2 library's flows over client. If there is no token, the exchange says why.
+func exchange(ctx context.Context, client *web.Client, flow func(context.Context) (*oauth2.Token, error)) (_ cred.Credential, last web.Exchange, succeeded bool) {
+	ctx, call := web.Watch(ctx)
 	token, err := flow(context.WithValue(ctx, oauth2.HTTPClient, client.Bound(ctx)))
 	if err != nil || token.AccessToken == "" {
-		return cred.Credential{}, failure(client.Last(), action, hint)
+		return cred.Credential{}, call.Exchange(), false
 	}
-	return cred.Credential{Token: token.AccessToken, Expiry: token.Expiry}, nil
+	return cred.Credential{Token: token.AccessToken, Expiry: token.Expiry}, call.Exchange(), true
 }
 
 // refusal is the body of an error, in OAuth's shape or in that of Google's APIs.
@@ -75,10 +96,14 @@ func failure(last web.Exchange, action, hint string) error {
 	return cred.Errorf(cred.Refused, "%s: %s", action, last.Refusal(refused.code, refused.message)).WithHint("%s", hint)
 }
 
-// serviceRoot takes an override with or without the /v1/ that Terraform's form has.
+// serviceRoot takes an override with or without the version, such as /v1/ or /v1beta1/, that Terraform's form has.
 func serviceRoot(override, service, universe string) string {
 	if override == "" {
 		return "https://" + service + "." + universe
 	}
-	return strings.TrimSuffix(strings.TrimRight(override, "/"), "/v1")
+	root := strings.TrimRight(override, "/")
+	if version := path.Base(root); slices.Contains([]string{"v1", "v1beta", "v1beta1", "v1alpha", "v1alpha1"}, version) {
+		return strings.TrimSuffix(root, "/"+version)
+	}
+	return root
 }

@@ -7,10 +7,9 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
-	"os"
 	"path/filepath"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -20,18 +19,18 @@ type certificateSource struct {
 	TrustChainPath string `json:"trust_chain_path"`
 }
 
-func (s certificateSource) load() (subject, error) {
-	result, err := s.read()
+func (s certificateSource) load(env environ.Env) (subject, error) {
+	result, err := s.read(env)
 	if err != nil {
-		return subject{}, cred.Errorf(cred.NoCredentials, "cannot load the federation certificate: %w", err).
+		return subject{}, cred.Errorf(cred.NoCredentials, "cannot load the federation certificate: %w", env.HidePath(err)).
 			WithHint("check cert_path and key_path in the certificate configuration")
 	}
 	return result, nil
 }
 
-func (s certificateSource) read() (subject, error) {
-	path := cmp.Or(s.ConfigPath, os.Getenv("GOOGLE_API_CERTIFICATE_CONFIG"), filepath.Join(standardGcloudDir(), "certificate_config.json"))
-	text, err := userfile.ReadText(path)
+func (s certificateSource) read(env environ.Env) (subject, error) {
+	path := cmp.Or(s.ConfigPath, env.Get("GOOGLE_API_CERTIFICATE_CONFIG"), filepath.Join(standardGcloudDir(env), "certificate_config.json"))
+	text, err := env.ReadText(path)
 	if err != nil {
 		return subject{}, err
 	}
@@ -46,8 +45,8 @@ func (s certificateSource) read() (subject, error) {
 	if json.Unmarshal([]byte(text), &config) != nil || config.Configs.Workload.CertPath == "" {
 		return subject{}, errors.New(path + " names no workload certificate")
 	}
-	leaf, leafErr := userfile.ReadText(config.Configs.Workload.CertPath)
-	key, keyErr := userfile.ReadText(config.Configs.Workload.KeyPath)
+	leaf, leafErr := env.ReadText(config.Configs.Workload.CertPath)
+	key, keyErr := env.ReadText(config.Configs.Workload.KeyPath)
 	if err := cmp.Or(leafErr, keyErr); err != nil {
 		return subject{}, err
 	}
@@ -55,15 +54,15 @@ func (s certificateSource) read() (subject, error) {
 	if err != nil {
 		return subject{}, err
 	}
-	chain, err := s.chain(pair.Certificate[0])
+	chain, err := s.chain(env, pair.Certificate[0])
 	return subject{token: chain, certificates: []tls.Certificate{pair}}, err
 }
 
 // chain returns a JSON list of certificates in base64, leaf first.
-func (s certificateSource) chain(leaf []byte) (string, error) {
+func (s certificateSource) chain(env environ.Env, leaf []byte) (string, error) {
 	chain := [][]byte{leaf}
 	if s.TrustChainPath != "" {
-		text, err := userfile.ReadText(s.TrustChainPath)
+		text, err := env.ReadText(s.TrustChainPath)
 		if err != nil {
 			return "", err
 		}

@@ -3,11 +3,11 @@ package gke
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -34,7 +34,7 @@ type chooser struct {
 func (c chooser) choose(ctx context.Context) (choice, error) {
 	impersonate := c.options.Impersonate
 	if len(impersonate) == 0 && c.isAuto() {
-		impersonate = splitAccounts(os.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
+		impersonate = splitAccounts(c.api.env.Get("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"))
 	}
 	chosen, err := c.base(ctx)
 	if err != nil {
@@ -67,10 +67,10 @@ func (c chooser) base(ctx context.Context) (choice, error) {
 			return c.as(LoginAuto)(found, err)
 		}
 	}
-	if path := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); path != "" {
+	if path := c.api.env.Get("GOOGLE_APPLICATION_CREDENTIALS"); path != "" {
 		return c.as(LoginADC)(c.api.credentialFile(path, "GOOGLE_APPLICATION_CREDENTIALS"))
 	}
-	if path := adcFileIn(standardGcloudDir()); path != "" {
+	if path := adcFileIn(c.api.env, standardGcloudDir(c.api.env)); path != "" {
 		return c.as(LoginADC)(c.api.credentialFile(path, "the ADC file"))
 	}
 	return c.machineOrGcloud(ctx)
@@ -85,17 +85,17 @@ func (c chooser) as(login Login) func(identity, error) (choice, error) {
 
 func (c chooser) providerVariables() (identity, error) {
 	const tokenVariable = "GOOGLE_OAUTH_ACCESS_TOKEN"
-	if value := strings.TrimSpace(os.Getenv(tokenVariable)); value != "" {
-		if path := userfile.ExpandHome(value); isFile(path) {
-			return tokenFile(path, tokenVariable)
+	if value := strings.TrimSpace(c.api.env.Get(tokenVariable)); value != "" {
+		if path := c.api.env.ExpandHome(value); isFile(c.api.env, path) {
+			return c.api.tokenFile(path, tokenVariable)
 		}
 		if filepath.IsAbs(value) || strings.HasPrefix(value, "~") || strings.HasPrefix(value, ".") {
 			return nil, cred.Errorf(cred.NoCredentials, "%s names a file that does not exist", tokenVariable).WithHint("correct or unset the variable")
 		}
-		return newSuppliedToken(value, tokenVariable)
+		return c.api.suppliedToken(value, tokenVariable)
 	}
 	for _, variable := range []string{"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"} {
-		value := strings.TrimSpace(userfile.Text([]byte(os.Getenv(variable))))
+		value := strings.TrimSpace(userfile.Text([]byte(c.api.env.Get(variable))))
 		switch {
 		case strings.HasPrefix(value, "{"):
 			return c.api.parseCredentials(value, "JSON in "+variable)
@@ -108,8 +108,8 @@ func (c chooser) providerVariables() (identity, error) {
 
 // machineOrGcloud is the end of the chain. A laptop with a gcloud login never waits for a metadata probe.
 func (c chooser) machineOrGcloud(ctx context.Context) (choice, error) {
-	movedADC := adcFileIn(os.Getenv("CLOUDSDK_CONFIG"))
-	sign := googleMachineSign()
+	movedADC := adcFileIn(c.api.env, c.api.env.Get("CLOUDSDK_CONFIG"))
+	sign := googleMachineSign(c.api.env)
 	if sign != "" {
 		machine, err := c.api.metadata(ctx, sign)
 		switch {
@@ -144,7 +144,7 @@ func (c chooser) hasGcloudLogin() bool {
 	if !c.isAuto() {
 		return false
 	}
-	config, err := loadGcloudConfig()
+	config, err := loadGcloudConfig(c.api.env)
 	// A configuration that cannot be read is set up and failing, not absent.
 	return err != nil || config.hasLogin()
 }
@@ -154,16 +154,17 @@ func (c chooser) errNoCredentials(metadata string) error {
 		WithHint("set GOOGLE_APPLICATION_CREDENTIALS to a credential file, or %s", adcLoginHint)
 }
 
-func adcFileIn(dir string) string {
-	path := filepath.Join(userfile.ExpandHome(dir), adcFileName)
-	if dir == "" || !isFile(path) {
+func adcFileIn(env environ.Env, dir string) string {
+	path := filepath.Join(env.ExpandHome(dir), adcFileName)
+	if dir == "" || !isFile(env, path) {
 		return ""
 	}
 	return path
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
+// isFile holds for a pipe too.
+func isFile(env environ.Env, path string) bool {
+	info, err := env.Stat(path)
 	return err == nil && !info.IsDir()
 }
 

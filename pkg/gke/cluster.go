@@ -3,27 +3,29 @@ package gke
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"net/http"
-	"os"
-	"strconv"
+	"slices"
+	"strings"
 
 	container "cloud.google.com/go/container/apiv1"
 	"cloud.google.com/go/container/apiv1/containerpb"
-	"golang.org/x/oauth2"
-	"google.golang.org/api/option"
 
-	"github.com/googleapis/gax-go/v2/callctx"
-
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // Cluster is a GKE cluster.
 type Cluster struct {
 	cred.Cluster
-	Project  string
+	Project string
+	// ProjectFromGcloud is set by [Describe] if only gcloud's configuration named the project. Terraform's provider
+	// never reads that, so a cluster that is not found there may exist where it was meant to.
+	ProjectFromGcloud bool
+	// Location is empty for a cluster that was sought in every location, and not found.
 	Location string
+	// Membership is set for [EndpointGateway], as projects/PROJECT/locations/LOCATION/memberships/NAME.
+	Membership string
 	// Login and Impersonate are the options that would choose the same identity again.
 	Login       Login
 	Impersonate []string
@@ -38,96 +40,87 @@ func Describe(ctx context.Context, options Options, runtime cred.Runtime) (Clust
 	if err != nil {
 		return Cluster{}, err
 	}
-	cluster, err := locate(options)
+	where, err := locate(options, environ.Of(runtime))
 	if err != nil {
 		return Cluster{}, err
 	}
-	token, err := runtime.Get(ctx, source)
+	c, err := newClient(ctx, source.snapshot(), 0)
 	if err != nil {
 		return Cluster{}, err
 	}
-	chosen, err := source.choose(ctx)
-	if err != nil {
-		return Cluster{}, err
-	}
-	cluster.Login, cluster.Impersonate = chosen.login, chosen.impersonate
+	return c.describe(ctx, where, options.Endpoint)
+}
 
-	found, err := getCluster(ctx, chosen, token.Token, cluster)
+func (c *client) describe(ctx context.Context, where place, endpoint Endpoint) (Cluster, error) {
+	cluster := c.newCluster(where.name, where.project, cmp.Or(where.locations...))
+	cluster.ProjectFromGcloud = where.inGcloudsProject
+	if where.isMembership {
+		return c.throughGateway(ctx, cluster, where)
+	}
+	found, err := c.find(ctx, where)
 	if err != nil {
+		if endpoint == EndpointGateway {
+			return c.membershipNamed(ctx, cluster, where, err)
+		}
 		return cluster, err
 	}
-	cluster.Cluster, err = options.Endpoint.of(cluster.Name, found)
+	cluster.Location = cmp.Or(found.GetLocation(), cluster.Location)
+	if endpoint == EndpointGateway {
+		return c.gatewayOf(ctx, cluster, found)
+	}
+	cluster.Cluster, err = endpoint.of(cluster.Name, found)
 	return cluster, err
 }
 
-// locate takes its defaults from the variables that the google provider reads.
-func locate(options Options) (Cluster, error) {
-	firstSet := func(value string, variables ...string) string {
-		for _, variable := range variables {
-			value = cmp.Or(value, os.Getenv(variable))
-		}
-		return value
-	}
-	cluster := Cluster{
-		Cluster: cred.Cluster{Name: options.ClusterName},
-		Project: firstSet(options.Project, "GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"),
-		Location: firstSet(options.Location, "GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE",
-			"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"),
-	}
-	for _, part := range []struct{ what, value, hint string }{
-		{"cluster name", cluster.Name, "pass --cluster-name"},
-		{"project", cluster.Project, "pass --project, or set GOOGLE_PROJECT"},
-		{"location", cluster.Location, "pass --location, or set GOOGLE_ZONE or GOOGLE_REGION"},
-	} {
-		if part.value == "" {
-			return Cluster{}, cred.Errorf(cred.Usage, "no %s is set", part.what).WithHint("%s", part.hint)
-		}
-		if !plain.Word(part.value, "-_.:") {
-			return Cluster{}, cred.Errorf(cred.Usage, "%q is not a valid %s", part.value, part.what).WithHint("%s", part.hint)
-		}
-	}
-	return cluster, nil
+func (c *client) newCluster(name, project, location string) Cluster {
+	return Cluster{Cluster: cred.Cluster{Name: name}, Project: project, Location: location, Login: c.login, Impersonate: c.impersonate}
 }
 
-func getCluster(ctx context.Context, chosen choice, token string, cluster Cluster) (*containerpb.Cluster, error) {
-	universe, err := chosen.universe(ctx)
-	if err != nil {
-		return nil, err
+func (c *client) find(ctx context.Context, where place) (found *containerpb.Cluster, err error) {
+	if len(where.locations) == 0 {
+		return c.search(ctx, where)
 	}
-	web := chosen.api.client()
-	authorized := web.Bound(ctx)
-	authorized.Transport = &oauth2.Transport{Base: authorized.Transport, Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})}
-	override := cmp.Or(os.Getenv("GOOGLE_CONTAINER_CUSTOM_ENDPOINT"), os.Getenv("CLOUDSDK_API_ENDPOINT_OVERRIDES_CONTAINER"))
-	client, err := container.NewClusterManagerRESTClient(ctx, option.WithHTTPClient(authorized),
-		option.WithEndpoint(serviceRoot(override, "container", universe)),
-		// The library's debug log would print the reply, which can hold a client key.
-		option.WithLogger(slog.New(slog.DiscardHandler)))
-	if err != nil {
-		return nil, cred.Errorf(cred.Other, "cannot set up the GKE client: %w", err).WithHint("check any endpoint override")
+	for _, location := range where.locations {
+		last, succeeded := c.callGKE(ctx, func(ctx context.Context, sdk *container.ClusterManagerClient) error {
+			found, err = sdk.GetCluster(ctx, &containerpb.GetClusterRequest{Name: locationName(where.project, location) + "/clusters/" + where.name})
+			return err
+		})
+		if succeeded {
+			found.Location = location
+			return found, nil
+		}
+		if !isNotFound(last) {
+			return nil, failure(last, "describing cluster "+where.name, "grant container.clusters.get, as in roles/container.clusterViewer, to "+c.about().name)
+		}
 	}
-	defer func() { _ = client.Close() }()
-
-	if project := quotaProject(); project != "" {
-		ctx = callctx.SetHeaders(ctx, "x-goog-user-project", project)
-	}
-	found, err := client.GetCluster(ctx, &containerpb.GetClusterRequest{
-		Name: "projects/" + cluster.Project + "/locations/" + cluster.Location + "/clusters/" + cluster.Name,
-	})
-	if err == nil {
-		return found, nil
-	}
-	last := web.Last()
-	if last.Status == http.StatusNotFound && parseRefusal(last.Body).code == "NOT_FOUND" {
-		return nil, cred.Errorf(cred.NotFound, "GKE has no cluster %s in %s of project %s", cluster.Name, cluster.Location, cluster.Project).
-			WithHint("check the name, the project and the location: a zonal cluster's is its zone, not its region")
-	}
-	return nil, failure(last, "describing cluster "+cluster.Name, "grant container.clusters.get, as in roles/container.clusterViewer, to "+chosen.about().name)
+	return nil, cred.Errorf(cred.NotFound, "GKE has no cluster %s in %s of project %s", where.name, strings.Join(where.locations, " or "), where.project).
+		WithHint("check the name, the project and the location: a zonal cluster's is its zone, not its region")
 }
 
-// quotaProject ignores the ADC file's quota_project_id, which is often another project where the API is off.
-func quotaProject() string {
-	if override, _ := strconv.ParseBool(os.Getenv("USER_PROJECT_OVERRIDE")); override && os.Getenv("GOOGLE_BILLING_PROJECT") != "" {
-		return os.Getenv("GOOGLE_BILLING_PROJECT")
+// isNotFound is true only on Google's word, and not for a proxy's 404.
+func isNotFound(last web.Exchange) bool {
+	return last.Status == http.StatusNotFound && parseRefusal(last.Body).code == "NOT_FOUND"
+}
+
+// search needs the whole list, both to call a cluster absent and to call its name unique.
+func (c *client) search(ctx context.Context, where place) (*containerpb.Cluster, error) {
+	all, err := c.listIn(ctx, where.project, anyLocation)
+	all = slices.DeleteFunc(all, func(cluster *containerpb.Cluster) bool { return cluster.GetName() != where.name })
+	var locations []string
+	for _, cluster := range all {
+		locations = append(locations, cluster.GetLocation())
 	}
-	return os.Getenv("GOOGLE_CLOUD_QUOTA_PROJECT")
+	switch {
+	case len(all) > 1:
+		return nil, cred.Errorf(cred.Usage, "project %s has a cluster %s in each of %s", where.project, where.name, strings.Join(locations, ", ")).
+			WithHint("pass --location")
+	case err != nil && len(all) == 1:
+		return nil, cred.Errorf(cred.KindOf(err), "cannot tell whether cluster %s is the only one of that name: %w", where.name, err).
+			WithHint("pass --location %s if that is the one", locations[0])
+	case err != nil:
+		return nil, cred.Errorf(cred.KindOf(err), "no location is set, and %w", err).WithHint("pass --location, or %s", cmp.Or(cred.HintOf(err), "try again"))
+	case len(all) == 0:
+		return nil, cred.Errorf(cred.NotFound, "GKE has no cluster %s in any location of project %s", where.name, where.project).WithHint("check the name and the project")
+	}
+	return all[0], nil
 }

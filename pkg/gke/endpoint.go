@@ -22,14 +22,16 @@ const (
 	EndpointPrivate Endpoint = "private"
 	// EndpointDNS is the DNS name, whose certificate is publicly trusted.
 	EndpointDNS Endpoint = "dns"
+	// EndpointGateway is the Connect Gateway of the cluster's fleet, whose certificate is publicly trusted too.
+	EndpointGateway Endpoint = "gateway"
 )
 
 func (e Endpoint) check() error {
 	switch e {
-	case "", EndpointPublic, EndpointPrivate, EndpointDNS:
+	case "", EndpointPublic, EndpointPrivate, EndpointDNS, EndpointGateway:
 		return nil
 	}
-	return cred.Errorf(cred.Usage, "unknown endpoint %q", e).WithHint("use --endpoint public, private or dns")
+	return cred.Errorf(cred.Usage, "unknown endpoint %q", e).WithHint("use --endpoint public, private, dns or gateway")
 }
 
 func (e Endpoint) of(name string, found *containerpb.Cluster) (cred.Cluster, error) {

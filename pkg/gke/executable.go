@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/redact"
-	"github.com/kube-cred/kube-cred/internal/subprocess"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/subprocess"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -28,7 +27,10 @@ type executableReply struct {
 	Message        string `json:"message"`
 }
 
-func parseExecutableReply(data []byte) (token, problem string) {
+// A saved reply is used again until it expires, so it must say when that is.
+const noExpiry = "has no expiration_time"
+
+func parseExecutableReply(data []byte, saved bool) (token, problem string) {
 	var reply executableReply
 	err := json.Unmarshal([]byte(userfile.Text(data)), &reply)
 	token = cmp.Or(reply.IDToken, reply.SAMLResponse)
@@ -37,6 +39,8 @@ func parseExecutableReply(data []byte) (token, problem string) {
 		return "", "did not print a version 1 reply in JSON"
 	case !reply.Success || token == "":
 		return "", "gave no token: " + redact.Line(reply.Message, token)
+	case saved && reply.ExpirationTime == 0:
+		return "", noExpiry
 	case reply.ExpirationTime != 0 && reply.ExpirationTime <= time.Now().Unix():
 		return "", "gave an expired token"
 	}
@@ -46,12 +50,18 @@ func parseExecutableReply(data []byte) (token, problem string) {
 // subjectFromExecutable runs the program itself, where the library would neither limit its output nor keep it out of errors.
 func (f *federation) subjectFromExecutable(ctx context.Context) (string, error) {
 	config := f.fields.Source.Executable
-	if os.Getenv(allowExecutablesVariable) != "1" {
+	if f.api.env.Get(allowExecutablesVariable) != "1" {
 		return "", cred.Errorf(cred.NoCredentials, "%s wants to run a program", f.from).WithHint("if you trust the file, set %s=1", allowExecutablesVariable)
 	}
-	if saved, err := userfile.Read(config.OutputFile); err == nil {
-		if token, problem := parseExecutableReply(saved); problem == "" {
+	// Whether a saved reply will do depends on the time.
+	f.api.env.MarkUnrepeatable()
+	if saved, err := f.api.env.Read(config.OutputFile); err == nil {
+		switch token, problem := parseExecutableReply(saved, true); problem {
+		case "":
 			return token, nil
+		case noExpiry:
+			return "", cred.Errorf(cred.NoCredentials, "the reply that is saved in %s %s", config.OutputFile, problem).
+				WithHint("delete that file, and have the program state when its token expires")
 		}
 	}
 	words := strings.Fields(config.Command)
@@ -66,11 +76,11 @@ func (f *federation) subjectFromExecutable(ctx context.Context) (string, error) 
 	defer cancel()
 
 	const hint = "run that command by hand to see its message"
-	output, err := subprocess.Run(ctx, subprocess.Command{Name: words[0], Args: words[1:], Env: f.executableEnv()})
+	output, err := subprocess.Run(ctx, subprocess.Command{Name: words[0], Args: words[1:], Environment: f.api.env, Env: f.executableEnv()})
 	if err != nil {
 		return "", cred.Errorf(cmp.Or(cred.KindOf(err), cred.NoCredentials), "the program that %s names failed: %w", f.from, err).WithHint(hint)
 	}
-	token, problem := parseExecutableReply(output.Stdout)
+	token, problem := parseExecutableReply(output.Stdout, false)
 	if problem != "" {
 		return "", cred.Errorf(cred.NoCredentials, "the program that %s names %s", f.from, problem).WithHint(hint)
 	}

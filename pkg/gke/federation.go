@@ -6,14 +6,13 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"sync"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google/externalaccount"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/memo"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -34,9 +33,7 @@ type federation struct {
 		} `json:"credential_source"`
 	}
 
-	once       sync.Once
-	subject    subject
-	subjectErr error
+	subject memo.Value[subject]
 }
 
 type subject struct {
@@ -62,81 +59,81 @@ func (f *federation) about() about {
 
 func (f *federation) isAWS() bool { return strings.HasPrefix(f.fields.Source.EnvironmentID, "aws") }
 
-func (f *federation) pin(ctx context.Context) (string, error) {
+func (f *federation) fingerprint(ctx context.Context) (string, error) {
 	switch {
 	case f.isAWS():
-		if os.Getenv("AWS_ACCESS_KEY_ID") == "" || os.Getenv("AWS_SECRET_ACCESS_KEY") == "" {
+		keys, region := f.awsVariables()
+		if !keys.HasKeys() {
 			return "", nil
 		}
-		return cred.Digest("aws", f.text, os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY"),
-			os.Getenv("AWS_SESSION_TOKEN"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")), nil
+		return cred.Digest("aws", f.text, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, region), nil
 	case f.isGitHubJob():
-		return f.document.pin(ctx)
+		return f.document.fingerprint(ctx)
 	}
 	subject, err := f.loadSubject(ctx)
 	return cred.Digest("federation", f.text, subject.token), err
 }
 
-// isGitHubJob reports whether the file itself pins the subject, by holding one job's bearer token.
+// isGitHubJob reports whether the file itself decides the subject, by holding one job's bearer token.
 func (f *federation) isGitHubJob() bool {
 	source := f.fields.Source
 	address, err := url.Parse(source.URL)
 	if err != nil || source.File != "" || address.Host == "" || source.Headers["Authorization"] == "" {
 		return false
 	}
-	job, err := url.Parse(os.Getenv("ACTIONS_ID_TOKEN_REQUEST_URL"))
+	job, err := url.Parse(f.api.env.Get("ACTIONS_ID_TOKEN_REQUEST_URL"))
 	return strings.HasSuffix(address.Hostname(), ".actions.githubusercontent.com") || (err == nil && job.Host == address.Host && job.Path == address.Path)
 }
 
 func (f *federation) token(ctx context.Context) (cred.Credential, error) {
+	proof, err := f.loadSubject(ctx)
+	if err != nil {
+		return cred.Credential{}, err
+	}
 	config := externalaccount.Config{
 		Audience: f.fields.Audience, SubjectTokenType: f.fields.SubjectTokenType, TokenURL: f.fields.TokenURL,
 		ClientID: f.fields.ClientID, ClientSecret: f.fields.ClientSecret, WorkforcePoolUserProject: f.fields.UserProject,
-		Scopes: scopes(), UniverseDomain: f.Universe,
+		Scopes: scopes(), UniverseDomain: f.Universe, SubjectTokenSupplier: proof,
 	}
-	var proof subject
-	if f.isAWS() {
-		config.CredentialSource = &f.fields.Source.CredentialSource
-	} else {
-		var err error
-		if proof, err = f.loadSubject(ctx); err != nil {
-			return cred.Credential{}, err
-		}
-		config.SubjectTokenSupplier = proof
-	}
-	const hint = "check the pool provider's issuer, audience and attribute condition, and that the subject token is current"
-	return exchange(ctx, f.api.client(proof.certificates...), "exchanging the federated token", hint, func(ctx context.Context) (*oauth2.Token, error) {
+	token, last, succeeded := exchange(ctx, f.api.client(proof.certificates...), func(ctx context.Context) (*oauth2.Token, error) {
 		source, err := externalaccount.NewTokenSource(ctx, config)
 		if err != nil {
 			return nil, err
 		}
 		return source.Token()
 	})
+	if !succeeded {
+		return token, failure(last, "exchanging the federated token",
+			"check the pool provider's issuer, audience and attribute condition, and that the subject token is current")
+	}
+	return token, nil
 }
 
 // loadSubject reads the subject once, so that the token exchanged is the one that was hashed.
 func (f *federation) loadSubject(ctx context.Context) (subject, error) {
-	f.once.Do(func() {
+	return f.subject.Get(ctx, func(ctx context.Context) (found subject, err error) {
 		switch source := f.fields.Source; {
+		case f.isAWS():
+			found.token, err = f.subjectFromAWS(ctx)
 		case source.File != "":
-			f.subject.token, f.subjectErr = f.subjectFromFile()
+			found.token, err = f.subjectFromFile()
 		case source.URL != "":
-			f.subject.token, f.subjectErr = f.subjectFromURL(ctx)
+			found.token, err = f.subjectFromURL(ctx)
 		case source.Executable != nil:
-			f.subject.token, f.subjectErr = f.subjectFromExecutable(ctx)
+			found.token, err = f.subjectFromExecutable(ctx)
 		case source.Certificate != nil:
-			f.subject, f.subjectErr = source.Certificate.load()
+			found, err = source.Certificate.load(f.api.env)
 		default:
-			f.subjectErr = f.invalid("has no credential_source")
+			err = f.invalid("has no credential_source")
 		}
+		return found, err
 	})
-	return f.subject, f.subjectErr
 }
 
 func (f *federation) subjectFromFile() (string, error) {
-	text, err := userfile.ReadSecret(f.fields.Source.File)
+	text, err := f.api.env.ReadSecret(f.fields.Source.File)
 	if err != nil {
-		return "", cred.Errorf(cred.NoCredentials, "cannot read the subject token: %w", err).WithHint("check credential_source in %s", f.from)
+		return "", cred.Errorf(cred.NoCredentials, "cannot read the subject token: %w", f.api.env.HidePath(err)).WithHint("check credential_source in %s", f.from)
 	}
 	return f.extractSubject(text)
 }

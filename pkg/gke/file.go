@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -26,7 +26,9 @@ type document struct {
 	api        api
 }
 
-func (d document) pin(context.Context) (string, error) { return cred.Digest("file", d.text), nil }
+func (d document) fingerprint(context.Context) (string, error) {
+	return cred.Digest("file", d.text), nil
+}
 
 func (d document) universe(context.Context) (string, error) { //nolint:unparam // A machine's can fail.
 	return cmp.Or(d.Universe, defaultUniverse), nil
@@ -40,20 +42,16 @@ func (d document) invalid(problem string) error {
 // credentialFile loads the file that a setting names. The value is not shown
 // unless it is a file's name: people put the key itself there by mistake.
 func (a api) credentialFile(value, setting string) (identity, error) {
-	path := userfile.ExpandHome(value)
-	text, err := userfile.ReadText(path)
+	path := a.env.ExpandHome(value)
+	text, err := a.env.ReadText(path)
 	if err == nil {
 		return a.parseCredentials(text, path+" ("+setting+")")
 	}
-	if !isFile(path) && !looksLikePath(value) {
+	if a.env.ShowPath(path) != path {
 		return nil, cred.Errorf(cred.NoCredentials, "%s does not name a file: %w", setting, userfile.WithoutPath(err)).
 			WithHint("give a path; for the JSON itself, not base64, use GOOGLE_CREDENTIALS")
 	}
 	return nil, cred.Errorf(cred.NoCredentials, "cannot read %s: %w", setting, err).WithHint("correct or unset it")
-}
-
-func looksLikePath(value string) bool {
-	return strings.HasSuffix(value, ".json") && !strings.ContainsAny(value, "{\n")
 }
 
 func (a api) parseCredentials(text, from string) (identity, error) {

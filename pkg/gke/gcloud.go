@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/shell"
-	"github.com/kube-cred/kube-cred/internal/subprocess"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/subprocess"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/shell"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -22,12 +22,14 @@ type gcloudLogin struct {
 
 // gcloud is whoever gcloud would be. Only a stored login needs gcloud itself.
 func (c chooser) gcloud(why string) (choice, error) {
-	config, err := loadGcloudConfig()
+	config, err := loadGcloudConfig(c.api.env)
 	if err != nil {
 		return choice{}, err
 	}
-	c.api.caBundle = config.property("core", "custom_ca_certs_file")
-	c.api.iamEndpoint = cmp.Or(c.api.iamEndpoint, config.property("api_endpoint_overrides", "iamcredentials"))
+	c.api.gcloud, c.api.iamEndpoint = config, config.property("api_endpoint_overrides", "iamcredentials")
+	if c.api.proxy, err = config.proxy(); err != nil {
+		return choice{}, err
+	}
 
 	found, err := c.gcloudOverride(config)
 	switch account := c.options.Account; {
@@ -43,11 +45,11 @@ func (c chooser) gcloud(why string) (choice, error) {
 }
 
 func (c chooser) gcloudOverride(config gcloudConfig) (identity, error) {
-	if token := gcloudToken(); token != "" {
-		return newSuppliedToken(token, "CLOUDSDK_AUTH_ACCESS_TOKEN")
+	if token := config.suppliedToken(); token != "" {
+		return c.api.suppliedToken(token, "CLOUDSDK_AUTH_ACCESS_TOKEN")
 	}
 	if path := config.property("auth", "access_token_file"); path != "" {
-		return tokenFile(userfile.ExpandHome(path), "gcloud's auth/access_token_file")
+		return c.api.tokenFile(c.api.env.ExpandHome(path), "gcloud's auth/access_token_file")
 	}
 	// config-helper would save this file's identity over the active account's login.
 	if path := config.property("auth", "credential_file_override"); path != "" {
@@ -62,17 +64,17 @@ func (g gcloudLogin) account() string {
 
 func (g gcloudLogin) about() about {
 	name := cmp.Or(g.account(), "gcloud's default account")
-	return about{name: name, origin: "gcloud's login as " + name + " (" + g.why + ")"}
+	return about{name: name, origin: "gcloud's login as " + name + " (" + g.why + ")", anonymous: g.account() == ""}
 }
 
 func (g gcloudLogin) universe(context.Context) (string, error) {
 	return cmp.Or(g.config.property("core", "universe_domain"), defaultUniverse), nil
 }
 
-// pin reads the settings anew each time, since gcloud reads them for itself.
-func (g gcloudLogin) pin(context.Context) (string, error) {
+// fingerprint reads the settings anew each time, since gcloud reads them for itself.
+func (g gcloudLogin) fingerprint(context.Context) (string, error) {
 	var err error
-	if g.config, err = loadGcloudConfig(); err != nil || g.account() == "" {
+	if g.config, err = loadGcloudConfig(g.config.env); err != nil || g.account() == "" {
 		return "", err
 	}
 	return g.config.digest(g.account()), nil
@@ -80,7 +82,7 @@ func (g gcloudLogin) pin(context.Context) (string, error) {
 
 func (g gcloudLogin) token(ctx context.Context) (cred.Credential, error) {
 	command := subprocess.Command{
-		Name: "gcloud", Args: []string{"config", "config-helper", "--format=json"},
+		Name: "gcloud", Args: []string{"config", "config-helper", "--format=json"}, Environment: g.config.env,
 		// Impersonation is done here, on top, so that it gets both scopes and is never saved as the account's login.
 		Env: []string{"CLOUDSDK_CORE_DISABLE_PROMPTS=1", "CLOUDSDK_AUTH_IMPERSONATE_SERVICE_ACCOUNT="},
 	}

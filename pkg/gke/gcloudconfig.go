@@ -2,22 +2,21 @@ package gke
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"os"
-	"os/exec"
+	"net"
+	"net/url"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/ini"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/text/ini"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // gcloudConfig is gcloud's properties, read without running it.
 type gcloudConfig struct {
+	env       environ.Env
 	dir, name string
 	// program is "" if gcloud is not on PATH.
 	program string
@@ -27,42 +26,60 @@ type gcloudConfig struct {
 }
 
 // standardGcloudDir is where Google's libraries look, whatever CLOUDSDK_CONFIG says.
-func standardGcloudDir() string {
-	if appData := os.Getenv("APPDATA"); runtime.GOOS == "windows" && appData != "" {
+func standardGcloudDir(env environ.Env) string {
+	if appData := env.Get("APPDATA"); runtime.GOOS == "windows" && appData != "" {
 		return filepath.Join(appData, "gcloud")
 	}
-	return userfile.InHome(".config/gcloud")
+	return env.InHome(".config/gcloud")
 }
 
-func loadGcloudConfig() (gcloudConfig, error) {
-	config := gcloudConfig{dir: cmp.Or(userfile.ExpandHome(os.Getenv("CLOUDSDK_CONFIG")), standardGcloudDir())}
+func loadGcloudConfig(env environ.Env) (gcloudConfig, error) {
+	config := gcloudConfig{env: env, dir: cmp.Or(env.ExpandHome(env.Get("CLOUDSDK_CONFIG")), standardGcloudDir(env))}
 	var paths []string
 	if config.dir != "" {
-		active, _ := userfile.ReadSecret(filepath.Join(config.dir, "active_config"))
-		if config.name = cmp.Or(os.Getenv("CLOUDSDK_ACTIVE_CONFIG_NAME"), active, "default"); config.name != "NONE" {
+		active, _ := env.ReadSecret(filepath.Join(config.dir, "active_config"))
+		if config.name = cmp.Or(env.Get("CLOUDSDK_ACTIVE_CONFIG_NAME"), active, "default"); config.name != "NONE" {
 			paths = append(paths, filepath.Join(config.dir, "configurations", "config_"+config.name))
 		}
 	}
-	if program, err := exec.LookPath("gcloud"); err == nil {
-		config.program = program
-		if resolved, err := filepath.EvalSymlinks(program); err == nil {
+	if config.program = findGcloud(env); config.program != "" {
+		// A link that moves to another installation shows in the program's own size and time, which findGcloud has read.
+		if resolved, err := filepath.EvalSymlinks(config.program); err == nil { //nolint:forbidigo // An Env cannot read links.
 			paths = append(paths, filepath.Join(filepath.Dir(resolved), "..", "properties"))
 		}
 	}
 	for _, path := range paths {
-		text, readErr := userfile.ReadText(path)
+		text, readErr := env.ReadText(path)
 		file, parseErr := ini.Parse(text)
-		if err := cmp.Or(readErr, parseErr); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return config, cred.Errorf(cred.NoCredentials, "cannot read gcloud's settings in %s: %w", path, err).WithHint("correct the file")
+		if err := cmp.Or(readErr, parseErr); err != nil && !env.AbsentDefault(path) {
+			return config, cred.Errorf(cred.NoCredentials, "cannot read gcloud's settings in %s: %w", env.ShowPath(path), env.HidePath(err)).WithHint("correct the file")
 		}
 		config.files, config.texts = append(config.files, file), append(config.texts, text)
 	}
 	return config, nil
 }
 
+// findGcloud returns "" if it is not on PATH. Unlike LookPath it makes only reads that can be recorded, so that a hit can be replayed.
+func findGcloud(env environ.Env) string {
+	if runtime.GOOS == "windows" {
+		program, _ := env.LookPath("gcloud")
+		return program
+	}
+	for _, dir := range filepath.SplitList(env.Get("PATH")) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		program := filepath.Join(dir, "gcloud")
+		if info, err := env.Stat(program); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+			return program
+		}
+	}
+	return ""
+}
+
 // property returns a value such as core/account. A variable that is set wins, even if it is empty.
 func (c gcloudConfig) property(section, name string) string {
-	if value, set := os.LookupEnv(strings.ToUpper("CLOUDSDK_" + section + "_" + name)); set {
+	if value, set := c.env.Lookup(strings.ToUpper("CLOUDSDK_" + section + "_" + name)); set {
 		return strings.TrimSpace(value)
 	}
 	for _, file := range c.files {
@@ -74,20 +91,39 @@ func (c gcloudConfig) property(section, name string) string {
 }
 
 func (c gcloudConfig) hasLogin() bool {
-	return cmp.Or(gcloudToken(), c.property("auth", "access_token_file"), c.property("auth", "credential_file_override"), c.property("core", "account")) != ""
+	return cmp.Or(c.suppliedToken(), c.property("auth", "access_token_file"), c.property("auth", "credential_file_override"), c.property("core", "account")) != ""
 }
 
-func gcloudToken() string { return strings.TrimSpace(os.Getenv("CLOUDSDK_AUTH_ACCESS_TOKEN")) }
+func (c gcloudConfig) suppliedToken() string {
+	return strings.TrimSpace(c.env.Get("CLOUDSDK_AUTH_ACCESS_TOKEN"))
+}
+
+// proxy returns nil if gcloud has none of its own.
+func (c gcloudConfig) proxy() (*url.URL, error) {
+	kind, address, port := strings.ToLower(c.property("proxy", "type")), c.property("proxy", "address"), c.property("proxy", "port")
+	scheme := map[string]string{"http": "http", "http_no_tunnel": "http", "socks5": "socks5"}[kind]
+	switch {
+	case kind+address+port == "":
+		return nil, nil
+	case kind == "" || address == "" || port == "":
+		return nil, cred.Errorf(cred.Usage, "gcloud's proxy is only partly set").WithHint("set all of proxy/type, proxy/address and proxy/port, or none")
+	case scheme == "":
+		return nil, cred.Errorf(cred.Usage, "gcloud's proxy/type is one that kube-cred cannot use").WithHint("use http or socks5")
+	}
+	proxy := &url.URL{Scheme: scheme, Host: net.JoinHostPort(address, port)}
+	if user := c.property("proxy", "username"); user != "" {
+		proxy.User = url.UserPassword(user, c.property("proxy", "password"))
+	}
+	return proxy, nil
+}
 
 // digest leaves out gcloud's databases, which it rewrites on every call.
 func (c gcloudConfig) digest(account string) string {
-	parts := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "CLOUDSDK_") })
-	slices.Sort(parts)
-	// Revoking an account removes this folder, and changes nothing else unless the account is the active one.
-	login := "logged in"
-	if _, err := os.Stat(filepath.Join(c.dir, "legacy_credentials", account)); err != nil {
+	// gcloud keeps a copy of the login here: a new login changes its contents, and a revocation removes the folder.
+	folder := filepath.Join(c.dir, "legacy_credentials", strings.ReplaceAll(account, ":", ""))
+	login, _ := c.env.ReadText(filepath.Join(folder, "adc.json"))
+	if _, err := c.env.Stat(folder); err != nil {
 		login = "logged out"
 	}
-	dir, _ := filepath.Abs(c.dir)
-	return cred.Digest(slices.Concat([]string{"gcloud", c.program, dir, c.name, account, login}, c.texts, parts)...)
+	return cred.Digest(slices.Concat([]string{"gcloud", c.program, c.env.Abs(c.dir), c.name, account, login}, c.texts, c.env.WithPrefix("CLOUDSDK_"))...)
 }

@@ -2,13 +2,18 @@
 //
 // By default it picks the identity as Terraform's google provider does, and turns
 // to gcloud's login only where the provider would find nothing.
+//
+// Variables and files come from the runtime's [cred.Env]. Google's client library also reads settings of its own from
+// the process, such as GOOGLE_API_USE_CLIENT_CERTIFICATE, but it is given its token, endpoint and transport.
 package gke
 
 import (
 	"context"
-	"os"
-	"sync"
+	"sync/atomic"
 
+	"github.com/kube-cred/kube-cred/internal/expiry"
+	"github.com/kube-cred/kube-cred/internal/memo"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -34,9 +39,11 @@ type Options struct {
 	// Impersonate lists service accounts: any delegates, then the one to become.
 	Impersonate []string
 
+	// ClusterName may also be a resource name, such as projects/P/locations/L/clusters/NAME, or a fleet membership's.
 	ClusterName string
-	Project     string
-	// Location is a region or a zone.
+	// Project defaults to the google provider's variables, and then to gcloud's configuration.
+	Project string
+	// Location is a region or a zone. If the provider's variables give none either, the cluster's name must be unique in the project.
 	Location string
 	// Endpoint defaults to the one that gcloud would pick.
 	Endpoint Endpoint
@@ -51,8 +58,8 @@ func scopes() []string {
 type identity interface {
 	// about says who this is, what the source is, and why it was chosen.
 	about() about
-	// pin returns a digest of everything that decides whose token this is, or "" if nothing local does.
-	pin(context.Context) (string, error)
+	// fingerprint returns a digest of everything that decides whose token this is, or "" if nothing local does.
+	fingerprint(context.Context) (string, error)
 	token(context.Context) (cred.Credential, error)
 	// universe returns the domain of this identity's APIs.
 	universe(context.Context) (string, error)
@@ -60,15 +67,15 @@ type identity interface {
 
 type about struct {
 	name, origin string
+	// anonymous is set if name only describes the owner, since only Google knows who it is.
+	anonymous bool
 }
 
 // Source gives one identity's tokens. They name no cluster, so one serves them all.
+// It can be kept, and shared between goroutines: each call reads the environment anew.
 type Source struct {
-	chooser chooser
-
-	once   sync.Once
-	choice choice
-	err    error
+	options Options
+	runtime cred.Runtime
 }
 
 // NewSource checks the options.
@@ -84,35 +91,60 @@ func NewSource(options Options, runtime cred.Runtime) (*Source, error) {
 	if options.CredentialsFile != "" && options.Login == LoginGcloud {
 		return nil, cred.Errorf(cred.Usage, "--credentials-file cannot go with --login gcloud").WithHint("drop one of them")
 	}
-	return &Source{chooser: chooser{options: options, api: api{runtime: runtime, iamEndpoint: os.Getenv("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT")}}}, nil
+	return &Source{options: options, runtime: runtime}, nil
 }
 
-func (s *Source) choose(ctx context.Context) (choice, error) {
-	s.once.Do(func() { s.choice, s.err = s.chooser.choose(ctx) })
-	return s.choice, s.err
-}
+// Snapshot implements [cred.Snapshotter].
+func (s *Source) Snapshot() (cred.Source, error) { return s.snapshot(), nil }
 
 // CacheKey implements [cred.Source].
-func (s *Source) CacheKey(ctx context.Context) (cred.Key, error) {
+func (s *Source) CacheKey(ctx context.Context) (cred.Key, error) { return s.snapshot().CacheKey(ctx) }
+
+// Credential implements [cred.Source].
+func (s *Source) Credential(ctx context.Context) (cred.Credential, error) {
+	return s.snapshot().Credential(ctx)
+}
+
+// snapshot chooses the identity once, when it is first used.
+type snapshot struct {
+	chooser
+	chosen memo.Value[choice]
+	// fetched tells a new token from one that a cache had.
+	fetched atomic.Bool
+}
+
+func (s *Source) snapshot() *snapshot {
+	env := environ.Of(s.runtime)
+	return &snapshot{chooser: chooser{options: s.options, api: api{runtime: s.runtime, env: env, gcloud: gcloudConfig{env: env}}}}
+}
+
+func (s *snapshot) choose(ctx context.Context) (choice, error) {
+	return s.chosen.Get(ctx, s.chooser.choose)
+}
+
+func (s *snapshot) CacheKey(ctx context.Context) (cred.Key, error) {
 	chosen, err := s.choose(ctx)
 	if err != nil {
 		return cred.Key{}, err
 	}
 	key := cred.Key{Label: "gke token", Origin: chosen.about().origin}
-	digest, err := chosen.pin(ctx)
+	digest, err := chosen.fingerprint(ctx)
 	if digest != "" {
 		key.Digest = cred.Digest(append(scopes(), "gke token", digest)...)
 	}
 	return key, err
 }
 
-// Credential implements [cred.Source].
-func (s *Source) Credential(ctx context.Context) (cred.Credential, error) {
+func (s *snapshot) Credential(ctx context.Context) (cred.Credential, error) {
 	chosen, err := s.choose(ctx)
 	if err != nil {
 		return cred.Credential{}, err
 	}
+	s.fetched.Store(true)
 	token, err := chosen.token(ctx)
+	if err != nil {
+		return cred.Credential{}, err
+	}
 	token.Identity = chosen.about().name
-	return token, err
+	return expiry.Check(token)
 }

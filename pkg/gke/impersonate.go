@@ -9,10 +9,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/memo"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -32,16 +33,14 @@ type impersonation struct {
 	url     string
 	seconds int
 
-	once      sync.Once
-	baseToken cred.Credential
-	baseErr   error
+	baseToken memo.Value[cred.Credential]
 }
 
 func impersonateAccounts(a api, base identity, accounts []string) (identity, error) {
 	names := make([]string, len(accounts))
 	for i, account := range accounts {
 		if names[i] = strings.TrimPrefix(strings.TrimSpace(account), accountPrefix); !plain.Word(names[i], "@._-") {
-			return nil, cred.Errorf(cred.Usage, "%q is not a service account to impersonate", account).
+			return nil, cred.Errorf(cred.Usage, "%q is not a service account to impersonate", redact.Line(account)).
 				WithHint("give its e-mail address, after those of any delegates and with commas between")
 		}
 	}
@@ -67,18 +66,17 @@ func (m *impersonation) about() about {
 }
 
 func (m *impersonation) base(ctx context.Context) (cred.Credential, error) {
-	m.once.Do(func() { m.baseToken, m.baseErr = m.identity.token(ctx) })
-	return m.baseToken, m.baseErr
+	return m.baseToken.Get(ctx, m.identity.token)
 }
 
-func (m *impersonation) pin(ctx context.Context) (string, error) {
-	digest, err := m.identity.pin(ctx)
+func (m *impersonation) fingerprint(ctx context.Context) (string, error) {
+	digest, err := m.identity.fingerprint(ctx)
 	if err == nil && digest == "" {
 		var base cred.Credential
 		base, err = m.base(ctx)
 		digest = cred.Digest("token", base.Token)
 	}
-	return cred.Digest(append([]string{"impersonate", digest, m.target, m.url, m.api.iamEndpoint, strconv.Itoa(m.seconds)}, m.delegates...)...), err
+	return cred.Digest(append([]string{"impersonate", digest, m.target, m.url, m.api.iamOverride(), strconv.Itoa(m.seconds)}, m.delegates...)...), err
 }
 
 func (m *impersonation) token(ctx context.Context) (cred.Credential, error) {
@@ -90,7 +88,14 @@ func (m *impersonation) token(ctx context.Context) (cred.Credential, error) {
 		AccessToken string    `json:"accessToken"`
 		ExpireTime  time.Time `json:"expireTime"`
 	}
-	last := m.api.client().Send(request)
+	// A token from X.509 federation is bound to its certificate, so this request must show that too.
+	var proof subject
+	if federated, ok := m.identity.(*federation); ok {
+		if proof, err = federated.loadSubject(ctx); err != nil {
+			return cred.Credential{}, err
+		}
+	}
+	last := m.api.client(proof.certificates...).Send(request)
 	if !web.Decode(last, &reply) || reply.AccessToken == "" {
 		return cred.Credential{}, failure(last, "impersonating "+m.target,
 			"grant roles/iam.serviceAccountTokenCreator on it to "+m.identity.about().name+" (through each delegate), and enable the IAM Credentials API")
@@ -109,7 +114,7 @@ func (m *impersonation) request(ctx context.Context) (*http.Request, error) {
 		if err != nil {
 			return nil, err
 		}
-		address = serviceRoot(m.api.iamEndpoint, "iamcredentials", universe) + "/v1/" + accountPrefix + m.target + generateSuffix
+		address = serviceRoot(m.api.iamOverride(), "iamcredentials", universe) + "/v1/" + accountPrefix + m.target + generateSuffix
 	}
 	input := struct {
 		Scope     []string `json:"scope"`

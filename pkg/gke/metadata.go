@@ -5,11 +5,11 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -22,16 +22,17 @@ const (
 // machine is the service account of a VM or pod. It is never cached: homes are shared between machines.
 type machine struct {
 	client *web.Client
+	host   string
 	issued cred.Credential
 	sign   string
 }
 
 // googleMachineSign says why this looks like a Google machine, or "" if nothing local does.
-func googleMachineSign() string {
-	if os.Getenv(metadataVariable) != "" {
+func googleMachineSign(env environ.Env) string {
+	if env.Get(metadataVariable) != "" {
 		return metadataVariable + " is set"
 	}
-	if strings.HasPrefix(productName(), "Google") {
+	if strings.HasPrefix(productName(env), "Google") {
 		return "this is a Google machine"
 	}
 	return ""
@@ -39,9 +40,10 @@ func googleMachineSign() string {
 
 // metadata returns nil if there is no server or it has no service account. With no sign of one, it only probes.
 func (a api) metadata(ctx context.Context, sign string) (identity, error) {
-	m := machine{client: web.New(web.Options{Direct: true, Log: a.runtime.Log}), sign: cmp.Or(sign, "it answered a probe")}
+	host := cmp.Or(a.env.Get(metadataVariable), "169.254.169.254")
+	m := machine{host: host, client: web.New(web.Options{Env: a.env, Direct: true, Log: a.runtime.Log}), sign: cmp.Or(sign, "it answered a probe")}
 	if sign == "" {
-		probe := machine{client: web.New(web.Options{Direct: true, Probe: true, AttemptTimeout: probeTimeout})}
+		probe := machine{host: host, client: web.New(web.Options{Env: a.env, Direct: true, Probe: true, AttemptTimeout: probeTimeout})}
 		if probe.get(ctx, "").Header.Get("Metadata-Flavor") != "Google" {
 			return nil, nil
 		}
@@ -66,7 +68,7 @@ func (a api) metadata(ctx context.Context, sign string) (identity, error) {
 }
 
 func (m machine) get(ctx context.Context, path string) web.Exchange {
-	request, err := web.NewRequest(ctx, http.MethodGet, "http://"+cmp.Or(os.Getenv(metadataVariable), "169.254.169.254")+"/computeMetadata/v1/"+path, nil)
+	request, err := web.NewRequest(ctx, http.MethodGet, "http://"+m.host+"/computeMetadata/v1/"+path, nil)
 	if err != nil {
 		return web.Exchange{Err: err}
 	}
@@ -75,10 +77,10 @@ func (m machine) get(ctx context.Context, path string) web.Exchange {
 }
 
 func (m machine) about() about {
-	return about{name: "this machine's service account", origin: "the metadata server, since no credentials are set and " + m.sign}
+	return about{name: "this machine's service account", origin: "the metadata server, since no credentials are set and " + m.sign, anonymous: true}
 }
 
-func (m machine) pin(context.Context) (string, error) { return "", nil }
+func (m machine) fingerprint(context.Context) (string, error) { return "", nil }
 
 func (m machine) token(context.Context) (cred.Credential, error) { return m.issued, nil }
 

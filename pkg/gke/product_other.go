@@ -2,9 +2,9 @@
 
 package gke
 
-import "github.com/kube-cred/kube-cred/internal/userfile"
+import "github.com/kube-cred/kube-cred/internal/sys/environ"
 
-func productName() string {
-	name, _ := userfile.ReadText("/sys/class/dmi/id/product_name")
+func productName(env environ.Env) string {
+	name, _ := env.ReadText("/sys/class/dmi/id/product_name")
 	return name
 }

@@ -1,8 +1,13 @@
 package gke
 
-import "golang.org/x/sys/windows/registry"
+import (
+	"golang.org/x/sys/windows/registry"
 
-func productName() string {
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+)
+
+func productName(env environ.Env) string {
+	env.MarkUnrepeatable()
 	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `SYSTEM\HardwareConfig\Current`, registry.QUERY_VALUE)
 	if err != nil {
 		return ""

@@ -29,7 +29,7 @@ func (s serviceAccount) about() about {
 
 func (s serviceAccount) token(ctx context.Context) (cred.Credential, error) {
 	const hint = "check that the key is whole and has not been deleted or disabled, and this machine's clock"
-	return exchange(ctx, s.api.client(), "getting a token for "+s.config.Email, hint, func(ctx context.Context) (*oauth2.Token, error) {
+	token, last, succeeded := exchange(ctx, s.api.client(), func(ctx context.Context) (*oauth2.Token, error) {
 		if s.Universe == "" || s.Universe == defaultUniverse {
 			return s.config.TokenSource(ctx).Token()
 		}
@@ -40,4 +40,8 @@ func (s serviceAccount) token(ctx context.Context) (cred.Credential, error) {
 		}
 		return source.Token()
 	})
+	if !succeeded {
+		return token, failure(last, "getting a token for "+s.config.Email, hint)
+	}
+	return token, nil
 }

@@ -3,44 +3,41 @@ package gke
 import (
 	"cmp"
 	"context"
-	"os"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // suppliedToken is an access token that someone else fetched. Its expiry is unknown.
 type suppliedToken struct {
-	value, from string
+	value, from, domain string
 }
 
-func newSuppliedToken(value, from string) (identity, error) {
+func (a api) suppliedToken(value, from string) (identity, error) {
 	if !plain.Only(value, "-._~+/=") {
 		return nil, cred.Errorf(cred.NoCredentials, "%s does not hold an access token", from).
 			WithHint("give the bare token, with no quotes, spaces or \"Bearer\"")
 	}
-	return suppliedToken{value, from}, nil
+	domain := cmp.Or(a.env.Get("GOOGLE_CLOUD_UNIVERSE_DOMAIN"), a.gcloud.property("core", "universe_domain"), defaultUniverse)
+	return suppliedToken{value, from, domain}, nil
 }
 
-func tokenFile(path, setting string) (identity, error) {
-	value, err := userfile.ReadSecret(path)
+func (a api) tokenFile(path, setting string) (identity, error) {
+	value, err := a.env.ReadSecret(path)
 	if err != nil {
-		return nil, cred.Errorf(cred.NoCredentials, "cannot read the token that %s names: %w", setting, err).WithHint("correct or unset it")
+		return nil, cred.Errorf(cred.NoCredentials, "cannot read the token that %s names: %w", setting, a.env.HidePath(err)).WithHint("correct or unset it")
 	}
-	return newSuppliedToken(value, "the file that "+setting+" names")
+	return a.suppliedToken(value, "the file that "+setting+" names")
 }
 
 func (s suppliedToken) about() about {
-	return about{name: "the owner of the supplied token", origin: "the access token in " + s.from}
+	return about{name: "the owner of the supplied token", origin: "the access token in " + s.from, anonymous: true}
 }
 
-func (s suppliedToken) pin(context.Context) (string, error) { return "", nil }
+func (s suppliedToken) fingerprint(context.Context) (string, error) { return "", nil }
 
 func (s suppliedToken) token(context.Context) (cred.Credential, error) {
 	return cred.Credential{Token: s.value}, nil
 }
 
-func (s suppliedToken) universe(context.Context) (string, error) {
-	return cmp.Or(os.Getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN"), os.Getenv("CLOUDSDK_CORE_UNIVERSE_DOMAIN"), defaultUniverse), nil
-}
+func (s suppliedToken) universe(context.Context) (string, error) { return s.domain, nil }

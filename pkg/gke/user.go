@@ -33,7 +33,7 @@ func newUser(d document) (identity, error) {
 }
 
 func (u user) about() about {
-	return about{name: cmp.Or(u.fields.Account, "the user who logged in for ADC"), origin: "the user login in " + u.from}
+	return about{name: cmp.Or(u.fields.Account, "the user who logged in for ADC"), origin: "the user login in " + u.from, anonymous: u.fields.Account == "" && u.Type == "authorized_user"}
 }
 
 func (u user) token(ctx context.Context) (cred.Credential, error) {
@@ -44,11 +44,14 @@ func (u user) token(ctx context.Context) (cred.Credential, error) {
 		endpoint = oauth2.Endpoint{TokenURL: cmp.Or(u.fields.TokenURL, standard), AuthStyle: oauth2.AuthStyleInHeader}
 	}
 	config := oauth2.Config{ClientID: u.fields.ClientID, ClientSecret: u.fields.ClientSecret, Endpoint: endpoint}
-	client := u.api.client()
-	token, err := exchange(ctx, client, "renewing the login in "+u.from, adcLoginHint, func(ctx context.Context) (*oauth2.Token, error) {
+	token, last, succeeded := exchange(ctx, u.api.client(), func(ctx context.Context) (*oauth2.Token, error) {
 		return config.TokenSource(ctx, &oauth2.Token{RefreshToken: u.fields.RefreshToken}).Token()
 	})
-	if err != nil && parseRefusal(client.Last().Body).code == "invalid_grant" {
+	if succeeded {
+		return token, nil
+	}
+	err := failure(last, "renewing the login in "+u.from, adcLoginHint)
+	if parseRefusal(last.Body).code == "invalid_grant" {
 		err = &cred.Error{Kind: cred.NoCredentials, Err: err}
 	}
 	return token, err
