@@ -1,0 +1,3 @@
+resource "google_container_cluster" "primary" {
+  provider = google-beta
+}

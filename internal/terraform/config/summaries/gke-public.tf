@@ -1,0 +1,1 @@
+output "endpoint" { value = google_container_cluster.primary.endpoint }

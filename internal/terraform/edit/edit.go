@@ -1,0 +1,208 @@
+// Package edit changes HCL as text, so that comments, order and every other byte stay, and saves files all or none.
+package edit
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/kube-cred/kube-cred/internal/terraform/config"
+)
+
+const indentStep = "  "
+
+// Edit replaces the bytes from Start to End of a file's Text.
+type Edit struct {
+	File       *config.File
+	Start, End int
+	Text       string
+}
+
+// ErrOverlap is returned for edits that touch the same bytes.
+var ErrOverlap = errors.New("two edits overlap")
+
+// Apply returns text with edits made. An edit that is given twice is made once, and insertions at one place keep their order.
+func Apply(text []byte, edits []Edit) ([]byte, error) {
+	seen := map[Edit]bool{}
+	edits = slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool {
+		e.File = nil
+		repeated := seen[e]
+		seen[e] = true
+		return repeated
+	})
+	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
+	var out bytes.Buffer
+	at := 0
+	for _, e := range edits {
+		// Two edits may both take the spaces between them.
+		if e.Start < at && len(bytes.Trim(text[e.Start:at], " \t")) > 0 {
+			return nil, ErrOverlap
+		}
+		e.Start, e.End = max(e.Start, at), max(e.End, at)
+		out.Write(text[at:e.Start])
+		out.WriteString(e.Text)
+		at = e.End
+	}
+	out.Write(text[at:])
+	return out.Bytes(), nil
+}
+
+// KeepFormatted formats the edited text as terraform fmt would, if the original was formatted.
+func KeepFormatted(original, edited []byte) []byte {
+	if bytes.Equal(hclwrite.Format(original), original) {
+		return hclwrite.Format(edited)
+	}
+	return edited
+}
+
+// Replace gives an argument another value.
+func Replace(attr *config.Attr, value string) []Edit {
+	text, old := attr.File.Text, attr.Expr.Range()
+	indent := indentAt(text, attr.Range.Start.Byte)
+	edits := []Edit{{attr.File, old.Start.Byte, old.End.Byte, strings.ReplaceAll(value, "\n", "\n"+indent)}}
+	if strings.Contains(value, attr.File.Source(old)) {
+		edits[0].Text = value
+	}
+	if kept := lostComments(old.SliceBytes(text), value, indent); kept != "" {
+		start := lineStart(text, attr.Range.Start.Byte)
+		edits = append(edits, Edit{attr.File, start, start, kept})
+	}
+	return edits
+}
+
+// Remove takes out an argument, an object's item or a block, with its line if it is alone there. Comments stay.
+func Remove(file *config.File, r hcl.Range) Edit {
+	text, start := file.Text, r.Start.Byte
+	end := skipSpace(text, r.End.Byte)
+	if end < len(text) && text[end] == ',' {
+		end = skipSpace(text, end+1)
+	}
+	first, indent := lineStart(text, start), indentAt(text, start)
+	kept := lostComments(r.SliceBytes(text), "", indent)
+	rest, _, _ := bytes.Cut(text[end:], []byte("\n"))
+	switch {
+	case first+len(indent) < start && kept != "":
+		return Edit{file, start, end, "\n" + kept}
+	case first+len(indent) < start:
+		return Edit{file, start, end, ""}
+	case len(bytes.TrimSpace(rest)) > 0:
+		return Edit{file, first, end, kept + indent}
+	}
+	return Edit{file, first, min(end+len(rest)+1, len(text)), kept}
+}
+
+// RemoveParagraph is [Remove] that also takes a blank line, so that none is left doubled or at an edge.
+func RemoveParagraph(file *config.File, r hcl.Range) Edit {
+	e := Remove(file, r)
+	before, after := file.Text[:e.Start], file.Text[e.End:]
+	blankBefore := bytes.HasSuffix(before, []byte("\n\n"))
+	switch {
+	case e.Text != "":
+	case bytes.HasPrefix(after, []byte("\n")) && (blankBefore || len(before) == 0 || bytes.HasSuffix(before, []byte("{\n"))):
+		e.End++
+	case blankBefore && (len(after) == 0 || bytes.HasPrefix(bytes.TrimLeft(after, " \t"), []byte("}"))):
+		e.Start--
+	}
+	return e
+}
+
+// Append adds lines at the end of a block or an object. They are indented to fit.
+func Append(body *config.Body, lines string) []Edit {
+	text, open, closing := body.File.Text, body.Range.Start.Byte, body.Range.End.Byte-1
+	outer := indentAt(text, open)
+	inner := outer + indentStep
+	if attrs := body.Attrs(); len(attrs) > 0 && attrs[0].File == body.File && attrs[0].Range.Start.Line > body.Range.Start.Line {
+		inner = indentAt(text, attrs[0].Range.Start.Byte)
+	}
+	lines = Indent(lines, inner)
+	if start := lineStart(text, closing); start+len(indentAt(text, closing)) == closing {
+		return []Edit{{body.File, start, start, lines}}
+	}
+	// The braces share a line with something. What makes room is in edits of its own, so that it is made once.
+	last := len(bytes.TrimRight(text[:closing], " \t"))
+	edits := []Edit{{body.File, last, closing, "\n"}, {body.File, closing, closing, lines}, {body.File, closing, closing + 1, outer + "}"}}
+	if body.Range.Start.Line == body.Range.End.Line && skipSpace(text, open+1) < closing {
+		edits = append(edits, Edit{body.File, open + 1, skipSpace(text, open+1), "\n" + inner})
+	}
+	return edits
+}
+
+// Before adds paragraphs above a top-level block and the comments that lead up to it.
+func Before(block *config.Block, paragraphs string) []Edit {
+	text := block.File.Text
+	start := lineStart(text, block.Range.Start.Byte)
+	if len(bytes.TrimSpace(text[start:block.Range.Start.Byte])) > 0 {
+		return []Edit{{block.File, block.Range.Start.Byte, block.Range.Start.Byte, "\n" + paragraphs + "\n"}}
+	}
+	for start > 0 {
+		above := lineStart(text, start-1)
+		line := bytes.TrimSpace(text[above:start])
+		if (!bytes.HasPrefix(line, []byte("#")) && !bytes.HasPrefix(line, []byte("//"))) || bytes.Contains(line, []byte("*/")) {
+			break
+		}
+		start = above
+	}
+	var edits []Edit
+	if start > 0 && !bytes.HasSuffix(text[:start], []byte("\n\n")) {
+		edits = []Edit{{block.File, start, start, "\n"}}
+	}
+	return append(edits, Edit{block.File, start, start, paragraphs + "\n"})
+}
+
+// After adds paragraphs below a top-level block.
+func After(block *config.Block, paragraphs string) Edit {
+	text, end := block.File.Text, block.Range.End.Byte
+	if rest, _, _ := bytes.Cut(text[end:], []byte("\n")); !bytes.Contains(rest, []byte("/*")) {
+		end += len(bytes.TrimSuffix(rest, []byte("\r")))
+	}
+	return Edit{block.File, end, end, "\n\n" + strings.TrimSuffix(paragraphs, "\n")}
+}
+
+// Format lays out new HCL as terraform fmt would.
+func Format(text string) string {
+	return strings.TrimRight(string(hclwrite.Format([]byte(text+"\n"))), "\n") + "\n"
+}
+
+// Indent puts a prefix before each line that is not blank.
+func Indent(lines, prefix string) string {
+	var out strings.Builder
+	for line := range strings.Lines(lines) {
+		if strings.TrimSpace(line) != "" {
+			out.WriteString(prefix)
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// lostComments returns, as lines, the comments in old that the replacement does not have.
+func lostComments(old []byte, replacement, indent string) string {
+	var kept strings.Builder
+	tokens, _ := hclsyntax.LexConfig(old, "", hcl.InitialPos)
+	for _, token := range tokens {
+		if comment := strings.TrimSpace(string(token.Bytes)); token.Type == hclsyntax.TokenComment && !strings.Contains(replacement, comment) {
+			kept.WriteString(indent + comment + "\n")
+		}
+	}
+	return kept.String()
+}
+
+func lineStart(text []byte, at int) int { return bytes.LastIndexByte(text[:at], '\n') + 1 }
+
+func indentAt(text []byte, at int) string {
+	start := lineStart(text, at)
+	return string(text[start:skipSpace(text, start)])
+}
+
+func skipSpace(text []byte, at int) int {
+	for at < len(text) && (text[at] == ' ' || text[at] == '\t') {
+		at++
+	}
+	return at
+}
