@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kube-cred": main}) }

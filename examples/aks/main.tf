@@ -42,7 +42,7 @@ resource "azurerm_kubernetes_cluster" "this" {
   }
 }
 
-# No depends_on, and only arguments that are known at plan.
+# No depends_on, and only arguments that are known at plan. They pin the place, where "absent" is then the truth.
 data "external" "live" {
   program = [
     "kube-cred", "aks", "describe", "--if-exists",
@@ -78,9 +78,13 @@ provider "helm" {
   }
 }
 
+# With replace_triggered_by, one apply that replaces the cluster also fills the new one.
 resource "kubernetes_namespace_v1" "app" {
   metadata {
     name = "app"
+  }
+  lifecycle {
+    replace_triggered_by = [azurerm_kubernetes_cluster.this.id]
   }
 }
 
@@ -88,4 +92,7 @@ resource "helm_release" "app" {
   name      = "podinfo"
   chart     = "oci://ghcr.io/stefanprodan/charts/podinfo"
   namespace = kubernetes_namespace_v1.app.id
+  lifecycle {
+    replace_triggered_by = [azurerm_kubernetes_cluster.this.id]
+  }
 }

@@ -39,11 +39,20 @@ resource "aws_eks_node_group" "this" {
     desired_size = 1
     max_size     = 2
   }
+  # EKS does not delete a cluster that has a node group, and a replacement keeps the name.
+  lifecycle {
+    replace_triggered_by = [aws_eks_cluster.this.id]
+  }
 }
 
-# No depends_on, and only arguments that are known at plan.
+data "aws_caller_identity" "current" {}
+
+# No depends_on, and only arguments that are known at plan. They pin the place, where "absent" is then the truth.
 data "external" "live" {
-  program = ["kube-cred", "eks", "describe", "--cluster-name", var.name, "--region", var.region, "--if-exists"]
+  program = [
+    "kube-cred", "eks", "describe", "--if-exists",
+    "--cluster-name", var.name, "--region", var.region, "--expect-account", data.aws_caller_identity.current.account_id,
+  ]
 }
 
 locals {
@@ -74,6 +83,8 @@ provider "helm" {
   }
 }
 
+# These reach a new cluster in the apply after the one that replaces it.
+# replace_triggered_by would make a cycle here, through the node group.
 resource "kubernetes_namespace_v1" "app" {
   metadata {
     name = "app"

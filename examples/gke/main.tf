@@ -23,14 +23,18 @@ resource "google_container_cluster" "this" {
   deletion_protection = false
 }
 
-# No depends_on, and only arguments that are known at plan.
+# No depends_on, and only arguments that are known at plan. They pin the place, where "absent" is then the truth.
 data "external" "live" {
   program = ["kube-cred", "gke", "describe", "--cluster-name", var.name, "--project", var.project, "--location", var.location, "--if-exists"]
 }
 
 locals {
-  host      = terraform.applying ? "https://${google_container_cluster.this.endpoint}" : data.external.live.result.host
-  ca        = terraform.applying ? base64decode(google_container_cluster.this.master_auth[0].cluster_ca_certificate) : data.external.live.result.cluster_ca_certificate
+  endpoint = google_container_cluster.this.endpoint
+  # A cluster with only a DNS endpoint has a public certificate, which its own CA would refuse.
+  endpoint_ca = endswith(local.endpoint, ".gke.goog") ? "" : base64decode(google_container_cluster.this.master_auth[0].cluster_ca_certificate)
+
+  host      = terraform.applying ? "https://${local.endpoint}" : data.external.live.result.host
+  ca        = terraform.applying ? local.endpoint_ca : data.external.live.result.cluster_ca_certificate
   get_token = ["gke", "get-token"]
 }
 
@@ -56,9 +60,13 @@ provider "helm" {
   }
 }
 
+# With replace_triggered_by, one apply that replaces the cluster also fills the new one.
 resource "kubernetes_namespace_v1" "app" {
   metadata {
     name = "app"
+  }
+  lifecycle {
+    replace_triggered_by = [google_container_cluster.this.id]
   }
 }
 
@@ -66,4 +74,7 @@ resource "helm_release" "app" {
   name      = "podinfo"
   chart     = "oci://ghcr.io/stefanprodan/charts/podinfo"
   namespace = kubernetes_namespace_v1.app.id
+  lifecycle {
+    replace_triggered_by = [google_container_cluster.this.id]
+  }
 }

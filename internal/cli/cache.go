@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kube-cred/kube-cred/internal/cloud"
 	"github.com/kube-cred/kube-cred/internal/lastfailure"
-	"github.com/kube-cred/kube-cred/internal/redact"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/pkg/cache"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -30,16 +29,14 @@ func (a *app) cacheCommand() *cobra.Command {
 }
 
 func (a *app) listCache() error {
-	items, err := (&cache.Cache{Dir: a.settings.dir()}).List()
+	items, err := (&cache.Cache{Dir: a.settings.Dir(a.env())}).List()
 	if err != nil {
 		return errCacheDir(err)
 	}
 	if len(items) == 0 {
 		return a.print("The cache is empty.\n")
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "WHAT\tIDENTITY\tEXPIRES")
+	rows := [][]string{{"WHAT", "IDENTITY", "EXPIRES"}}
 	for _, item := range items {
 		expiry := "in " + time.Until(item.Expiry).Round(time.Second).String()
 		if item.Login {
@@ -47,14 +44,13 @@ func (a *app) listCache() error {
 		} else if time.Now().After(item.Expiry) {
 			expiry = "expired"
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", redact.OneLine(item.Label), cmp.Or(redact.OneLine(item.Identity), "-"), expiry)
+		rows = append(rows, []string{redact.OneLine(item.Label), cmp.Or(redact.OneLine(item.Identity), "-"), expiry})
 	}
-	_ = table.Flush()
-	return a.print(text.String())
+	return a.print(alignColumns(rows))
 }
 
 func (a *app) clearCache(logins bool) error {
-	store := &cache.Cache{Dir: a.settings.dir()}
+	store := &cache.Cache{Dir: a.settings.Dir(a.env())}
 	tokens, err := store.Clear()
 	summary := "Tokens removed: " + fmt.Sprint(tokens) + "\n"
 	if logins {
@@ -68,5 +64,5 @@ func (a *app) clearCache(logins bool) error {
 }
 
 func errCacheDir(err error) error {
-	return cred.Errorf(cred.Other, "cannot use the cache directory: %w", err).WithHint("check --cache-dir or %s, and who owns it", cacheDirVariable)
+	return cred.Errorf(cred.Other, "cannot use the cache directory: %w", err).WithHint("check --cache-dir or %s, and who owns it", cloud.CacheDirVariable)
 }

@@ -3,42 +3,54 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kube-cred/kube-cred/internal/plain"
-	"github.com/kube-cred/kube-cred/internal/redact"
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/cloud/all"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-const programName = "kube-cred"
+const (
+	programName = cloud.ProgramName
+	// Past this the collector works harder, so that a kubeconfig of 10,000 clusters fits in a 512 MiB container.
+	softMemoryLimit = 256 << 20
+)
 
 // app is one run of the program.
 type app struct {
 	version        string
 	args           []string
 	stdout, stderr io.Writer
+	// environment is where every variable and credential file is read.
+	environment cred.Env
 
-	settings settings
-	reply    replyOptions
-	clouds   []cloud
-	// secrets are the values of secret flags, to keep out of every message.
-	secrets []string
+	settings    cloud.Settings
+	showVersion bool
+	// calls holds the options of each cloud's verbs, and call those of the one that is being run, if any.
+	calls map[*cobra.Command]*cloud.Invocation
+	call  *cloud.Invocation
 	// exitCode is set by a command that ends with a code of its own and has nothing more to say.
 	exitCode int
 }
 
 // Main runs a command line and returns its exit code. An empty version is read from the build's information.
 func Main(version string, args []string) int {
-	a := &app{version: version, args: args, stdout: os.Stdout, stderr: os.Stderr}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
+	a := &app{version: version, args: args, stdout: os.Stdout, stderr: os.Stderr, environment: cred.ProcessEnv(), calls: map[*cobra.Command]*cloud.Invocation{}}
 	root := a.rootCommand()
-	root.SetArgs(withAWSSwitchesBound(args))
+	root.SetArgs(withSwitchesBound(args))
 	command, err := root.ExecuteContextC(context.Background())
-	if err != nil {
+	if a.call = a.calls[command]; err != nil {
 		return a.fail(command, err)
 	}
 	return a.exitCode
@@ -50,24 +62,26 @@ func (a *app) rootCommand() *cobra.Command {
 the clouds' own CLIs, and keeps tokens in a private cache.
 
 Exit codes: 1 other, 2 wrong usage, 3 no credentials or a login is needed,
-4 the cloud refused, 5 the cloud did not answer in time, 6 no such cluster.`
+4 the cloud refused, 5 the cloud did not answer in time, 6 no such cluster,
+7 terraform check found an error.`
 	root.Example = `  kube-cred eks get-token --cluster-name prod
   kube-cred gke kubeconfig --cluster-name prod --project acme --location us-central1
   kube-cred aks run --cluster-name prod --resource-group rg -- terraform plan
+  kube-cred eks kubeconfig --all --all-regions
+  kube-cred terraform fix --dry-run
   kube-cred convert --dry-run
   kube-cred doctor`
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.SetGlobalNormalizationFunc(normalizeFlag)
-	root.SetFlagErrorFunc(describeFlagError)
-	a.settings.bind(a.flags(root.PersistentFlags()))
+	root.SetGlobalNormalizationFunc(cloud.NormalizeFlag)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return cloud.FlagError(err) })
+	append(a.settings.Flags(), cloud.Flag{Name: "version", Value: cloud.Switch(&a.showVersion)}).Bind(root.PersistentFlags())
 
-	a.clouds = []cloud{&eksCloud{}, &gkeCloud{}, &aksCloud{}}
-	for _, c := range a.clouds {
+	for _, c := range all.Clouds() {
 		root.AddCommand(a.cloudCommand(c))
 	}
-	root.AddCommand(a.convertCommand(), a.doctorCommand(), a.cacheCommand(), a.versionCommand())
+	root.AddCommand(a.terraformCommand(), a.convertCommand(), a.doctorCommand(), a.whoamiCommand(), a.cacheCommand(), a.versionCommand())
 	root.InitDefaultCompletionCmd(a.args...)
 	if completion, _, _ := root.Find([]string{"completion"}); completion != root {
 		completion.Args, completion.RunE = root.Args, root.RunE
@@ -82,7 +96,7 @@ func (a *app) group(name, summary string) *cobra.Command {
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
-			case a.settings.showVersion:
+			case a.showVersion:
 				return a.printVersion()
 			case len(args) == 0:
 				return cred.Errorf(cred.Usage, "a command is needed")
@@ -105,13 +119,13 @@ func (a *app) group(name, summary string) *cobra.Command {
 func (a *app) action(command *cobra.Command, run func(context.Context) error) *cobra.Command {
 	command.ValidArgsFunction = cobra.NoFileCompletions
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if a.settings.showVersion {
+		if a.showVersion {
 			return a.printVersion()
 		}
 		if len(args) > 0 {
-			return errStrayArgument()
+			return cloud.ErrStrayArgument()
 		}
-		ctx, cancel, err := a.begin(command.Context())
+		ctx, cancel, err := a.begin(command)
 		if err != nil {
 			return err
 		}
@@ -119,11 +133,6 @@ func (a *app) action(command *cobra.Command, run func(context.Context) error) *c
 		return run(ctx)
 	}
 	return command
-}
-
-// errStrayArgument does not quote it: it may be a secret that lost its flag.
-func errStrayArgument() error {
-	return cred.Errorf(cred.Usage, "an argument belongs to no flag; the flag before it may lack its value")
 }
 
 // print writes to stdout, where a failure must not pass for an answer.
@@ -139,6 +148,25 @@ func (a *app) note(text string) {
 	_, _ = fmt.Fprintln(a.stderr, programName+": "+a.scrub(text))
 }
 
+func (a *app) warn(warnings ...string) {
+	for _, warning := range warnings {
+		a.note("warning: " + warning)
+	}
+}
+
+// printJSON writes one indented value to stdout.
+func printJSON[T any](a *app, value T) error {
+	encoded, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return a.print(string(encoded) + "\n")
+}
+
 func (a *app) scrub(text string) string {
-	return redact.OneLine(redact.Text(text, slices.Clone(a.secrets)...))
+	var secrets []string
+	if a.call != nil {
+		secrets = a.call.SecretValues()
+	}
+	return redact.OneLine(redact.Text(text, secrets...))
 }

@@ -2,41 +2,39 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"strconv"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
 )
 
 // description is flat and all strings, as Terraform's external data source requires.
 type description struct {
 	Exists string `json:"exists"`
+	ID     string `json:"id"`
 	Name   string `json:"name"`
 	Status string `json:"status"`
 	Host   string `json:"host"`
 	CA     string `json:"cluster_ca_certificate"`
 }
 
-func (a *app) describeCommand(c cloud) *cobra.Command {
+func (a *app) describeCommand(info cloud.Info) *cobra.Command {
 	var ifExists bool
 	command := a.action(&cobra.Command{
 		Use: describeVerb, Short: "Print the cluster's endpoint and CA as JSON",
-		Example: example(c, describeVerb, c.about().clusterExample+" --if-exists"),
+		Example: example(info, describeVerb, info.ClusterExample+" --if-exists"),
 	}, func(ctx context.Context) error {
-		found, absence, err := a.lookUp(ctx, c)
+		found, absence, err := a.lookUp(ctx)
 		switch {
 		case err != nil:
 			return err
 		case absence != nil && !ifExists:
 			return absence
 		}
-		encoded, err := json.MarshalIndent(description{strconv.FormatBool(absence == nil), found.Name, found.Status, found.Host, found.CA}, "", "  ")
-		if err != nil {
-			return err
-		}
-		return a.print(string(encoded) + "\n")
+		return printJSON(a, description{strconv.FormatBool(absence == nil), found.ID, found.Name, found.Status, found.Host, found.CA})
 	})
 	command.Flags().BoolVar(&ifExists, "if-exists", false, `for a cluster that is absent or has no endpoint yet, print "exists": "false" and succeed`)
-	c.bind(a.flags(command.Flags()), describeVerb)
+	a.bindVerb(command, info, cloud.Describe)
 	return command
 }

@@ -2,88 +2,102 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kube-cred/kube-cred/internal/cloud"
 	"github.com/kube-cred/kube-cred/internal/doctor"
-	"github.com/kube-cred/kube-cred/internal/kubeconfig"
-	"github.com/kube-cred/kube-cred/internal/lastfailure"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
+// allReports is the JSON of doctor --all.
+type allReports struct {
+	OK       bool            `json:"ok"`
+	Contexts []doctor.Report `json:"contexts"`
+}
+
 func (a *app) doctorCommand() *cobra.Command {
-	var checkup doctor.Checkup
-	var output string
+	var (
+		checkup doctor.Checkup
+		output  string
+		all     bool
+	)
 	command := a.action(&cobra.Command{
 		Use: "doctor", Short: "Explain why a context does or does not work",
 		Long: `Check a context step by step, and give the fix for the first step that fails.
 Also show why get-token last failed, which Terraform hides. The report holds no
 secret, and no other program's exec entry is run.`,
-		Example: "  kube-cred doctor\n  kube-cred doctor --context prod -o json",
-	}, func(ctx context.Context) error { return a.doctor(ctx, checkup, output) })
-	flags := a.flags(command.Flags())
-	flags.text(&checkup.Kubeconfig, "kubeconfig", "read this `file`, and not those in KUBECONFIG")
-	flags.text(&checkup.Context, "context", "check the context with this `name`, and not the current one")
-	flags.choice(&output, "output,o", "the `format`: text (default) or json", "text", "json")
+		Example: "  kube-cred doctor\n  kube-cred doctor --context prod -o json\n  kube-cred doctor --all",
+	}, func(ctx context.Context) error {
+		defer a.pointToTerraformCheck()
+		if all {
+			return a.doctorAll(ctx, a.completeCheckup(checkup), output)
+		}
+		return a.doctor(ctx, a.completeCheckup(checkup), output)
+	})
+	bind(command, append(a.checkupFlags(&checkup, &output), cloud.Flag{Name: "all", Value: cloud.Switch(&all), Usage: "check every context, and give each a line"}))
 	return command
 }
 
-func (a *app) doctor(ctx context.Context, checkup doctor.Checkup, output string) error {
-	failure := lastfailure.Store(a.settings.activeDir()).Load()
-	checkup.Load = func(exec kubeconfig.Exec) (doctor.Plugin, error) {
-		entry, plugin, err := a.loadPlugin(exec)
-		if err != nil {
-			return plugin, err
-		}
-		if own := lastfailure.Store(entry.settings.activeDir()).Load(); own != nil && (failure == nil || own.Time.After(failure.Time)) {
-			failure = own
-		}
-		return plugin, nil
+func (a *app) checkupFlags(checkup *doctor.Checkup, output *string) cloud.Table {
+	return cloud.Table{
+		{Name: "kubeconfig", Traits: cloud.Path, Value: cloud.Text(&checkup.Kubeconfig), Usage: "read this `file`, and not those in KUBECONFIG"},
+		a.contextFlag(&checkup.Context, &checkup.Kubeconfig, "use the context with this `name`, and not the current one"),
+		outputFlag(output, "text", "json"),
 	}
+}
+
+func (a *app) completeCheckup(checkup doctor.Checkup) doctor.Checkup {
+	checkup.Settings = &a.settings
+	checkup.Runtime, _ = a.runtime(true)
+	checkup.Explain = func(err error, call *cloud.Invocation, args []string, env cred.Env) error {
+		return (&app{args: args, environment: env, call: call, settings: *call.Settings}).explain(err)
+	}
+	return checkup
+}
+
+func (a *app) doctor(ctx context.Context, checkup doctor.Checkup, output string) error {
 	report := checkup.Run(ctx)
-	report.LastFailure = failure
 	if !report.OK {
 		a.exitCode = exitCodeOf(report.Kind)
 	}
-	if output == "text" {
-		return a.print(formatReport(report))
+	if output == "json" {
+		return printJSON(a, report)
 	}
-	encoded, err := json.MarshalIndent(report, "", "  ")
+	return a.print(formatReport(report))
+}
+
+func (a *app) doctorAll(ctx context.Context, checkup doctor.Checkup, output string) error {
+	if checkup.Context != "" {
+		return cred.Errorf(cred.Usage, "--context is for one context, so it cannot go with --all").WithHint("drop one of them")
+	}
+	reports, err := checkup.RunAll(ctx)
 	if err != nil {
 		return err
 	}
-	return a.print(string(encoded) + "\n")
-}
-
-// loadPlugin becomes the entry: its env is set in this process, and doctor's own flags apply on top of its arguments.
-func (a *app) loadPlugin(exec kubeconfig.Exec) (*app, doctor.Plugin, error) {
-	for _, variable := range exec.Env {
-		if os.Setenv(variable.Name, variable.Value) != nil {
-			return nil, doctor.Plugin{}, cred.Errorf(cred.Usage, "its env has a variable with no valid name").WithHint("correct the entry's env")
+	firstFailure := slices.IndexFunc(reports, func(report doctor.Report) bool { return !report.OK })
+	if firstFailure >= 0 {
+		a.exitCode = exitCodeOf(reports[firstFailure].Kind)
+	}
+	if output == "json" {
+		return printJSON(a, allReports{OK: firstFailure < 0, Contexts: reports})
+	}
+	if len(reports) == 0 {
+		a.note("the kubeconfig has no context")
+	}
+	var rows [][]string
+	for _, report := range reports {
+		verdict := report.Verdict()
+		if verdict.Fix != "" {
+			verdict.Detail = verdict.Name + ": " + verdict.Detail + "; fix: " + verdict.Fix
 		}
+		rows = append(rows, []string{string(verdict.Status), report.Context, verdict.Detail})
 	}
-	entry, c, err := a.parseEntry(exec.Args)
-	if err == nil {
-		err = entry.settings.complete()
-	}
-	if err != nil {
-		return nil, doctor.Plugin{}, err
-	}
-	ours, theirs := &a.settings, &entry.settings
-	theirs.verbose, theirs.noCache, theirs.refresh = ours.verbose, ours.noCache || theirs.noCache, ours.refresh || theirs.refresh
-	if ours.cacheDir != "" {
-		theirs.cacheDir = ours.cacheDir
-	}
-	runtime, store := entry.runtime(true)
-	return entry, doctor.Plugin{
-		NewSource: func() (cred.Source, error) { return c.source(runtime) }, Explain: entry.explain,
-		Cache: store, Secrets: entry.secrets, Unknown: c.about().unknown, Forbidden: c.about().forbidden,
-	}, nil
+	return a.print(formatTable(rows))
 }
 
 func formatReport(report doctor.Report) string {

@@ -2,46 +2,35 @@ package cli
 
 import (
 	"context"
-	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kube-cred/kube-cred/internal/cloud"
 	"github.com/kube-cred/kube-cred/internal/execcred"
+	"github.com/kube-cred/kube-cred/internal/fasthit"
+	"github.com/kube-cred/kube-cred/internal/sys/privatedir"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
-type replyOptions struct {
-	output, apiVersion string
-}
-
-// checkForClient fails for options whose reply no Kubernetes client could use.
-func (o replyOptions) checkForClient() error {
-	if o.output == "token" {
-		return cred.Errorf(cred.Usage, "-o token prints no ExecCredential").WithHint("drop it")
-	}
-	_, err := execcred.ParseRequest("", o.apiVersion)
-	return err
-}
-
-func (a *app) getTokenCommand(c cloud) *cobra.Command {
+func (a *app) getTokenCommand(info cloud.Info) *cobra.Command {
 	command := a.action(&cobra.Command{
-		Use: getTokenVerb, Short: "Print an ExecCredential", Example: example(c, getTokenVerb, c.about().tokenExample),
-	}, func(ctx context.Context) error { return a.getToken(ctx, c) })
-	flags := a.flags(command.Flags())
-	flags.choice(&a.reply.output, "output,o", "the `format`: json (default) for the ExecCredential, or token for the bare token", "json", "token")
-	flags.text(&a.reply.apiVersion, "api-version", "the reply's `version`, v1 or v1beta1 (default), for a client that does not say")
-	c.bind(flags, getTokenVerb)
+		Use: getTokenVerb, Short: "Print an ExecCredential", Example: example(info, getTokenVerb, info.TokenExample),
+	}, a.getToken)
+	command.PreRun = func(*cobra.Command, []string) { a.environment = fasthit.NewRecorder(a.environment) }
+	a.bindVerb(command, info, cloud.GetToken)
 	return command
 }
 
-func (a *app) getToken(ctx context.Context, c cloud) error {
-	request, err := execcred.ParseRequest(os.Getenv(execcred.InfoVariable), a.reply.apiVersion)
+func (a *app) getToken(ctx context.Context) error {
+	request, err := execcred.ParseRequest(a.env().Get(execcred.InfoVariable), a.call.APIVersion)
 	if err != nil {
 		return err
 	}
 	runtime, store := a.runtime(request.Interactive)
-	source, err := c.source(runtime)
+	source, err := a.call.Cloud.Source(runtime)
 	if err != nil {
 		return err
 	}
@@ -54,15 +43,40 @@ func (a *app) getToken(ctx context.Context, c cloud) error {
 		runtime.Logf("warning: %s", credential.Warning)
 	}
 
-	if a.reply.output == "token" {
-		if credential.Token == "" {
-			return cred.Errorf(cred.Usage, "the credential is a certificate, with no token").WithHint("use -o json")
-		}
-		return a.print(credential.Token + "\n")
-	}
-	reply, err := request.Reply(credential, time.Now())
+	reply, err := a.reply(request, credential, time.Now())
 	if err != nil {
 		return err
 	}
-	return a.print(string(reply) + "\n")
+	if err := a.print(reply); err != nil {
+		return err
+	}
+	a.recordHit(request, credential)
+	return nil
+}
+
+func (a *app) reply(request execcred.Request, credential cred.Credential, now time.Time) (string, error) {
+	if a.call.Output != "token" {
+		reply, err := request.Reply(credential, now)
+		return string(reply) + "\n", err
+	}
+	if credential.Token == "" {
+		return "", cred.Errorf(cred.Usage, "the credential is a certificate, with no token").WithHint("use -o json")
+	}
+	return credential.Token + "\n", nil
+}
+
+// recordHit lets the next such call be answered by package fasthit. A log cannot be replayed.
+func (a *app) recordHit(request execcred.Request, credential cred.Credential) {
+	recorder, recording := a.environment.(*fasthit.Recorder)
+	if !recording || a.settings.Verbose.On {
+		return
+	}
+	record, ok := recorder.Record(a.args, credential.Token, func(at time.Time) string {
+		reply, _ := a.reply(request, credential, at)
+		return reply
+	})
+	// A record names the paths that were tried, and a variable may hold either a path or the secret itself.
+	if inputs := strings.Join(record.Inputs, "\t"); ok && redact.Text(inputs, a.call.SecretValues()...) == inputs {
+		_ = privatedir.Dir(record.Folder).Write(record.Name, []byte(record.Text))
+	}
 }

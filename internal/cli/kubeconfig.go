@@ -3,58 +3,104 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
-	"os/exec"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kube-cred/kube-cred/internal/doctor"
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/fleet"
 	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig/merge"
+	"github.com/kube-cred/kube-cred/internal/sys/self"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 type kubeconfigOptions struct {
-	path, alias, userAlias, proxyURL string
-	dryRun, keepContext              bool
+	path, alias, userAlias, proxyURL, server, command, aliasTemplate string
+	dryRun, keepContext, all, prune                                  bool
+	// asVendor is set under the vendor's name for the verb, where --alias names only the context.
+	asVendor bool
 }
 
-func (a *app) kubeconfigCommand(c cloud) *cobra.Command {
-	var options kubeconfigOptions
+func (a *app) kubeconfigCommand(info cloud.Info) *cobra.Command {
+	var o kubeconfigOptions
 	command := &cobra.Command{
-		Use: kubeconfigVerb, Short: "Add or update the cluster in a kubeconfig",
-		Example: example(c, kubeconfigVerb, c.about().clusterExample+" --alias prod"),
+		Use: kubeconfigVerb, Short: "Add or update one cluster, or all of them, in a kubeconfig",
+		Example: example(info, kubeconfigVerb, info.ClusterExample+" --alias prod") + "\n" + example(info, kubeconfigVerb, "--all --prune "+info.FleetExample),
 	}
-	if aws, ok := c.(*eksCloud); ok {
-		command.Aliases = []string{"update-kubeconfig"}
-		command.PreRun = func(*cobra.Command, []string) { aws.vendorCommand = command.CalledAs() != kubeconfigVerb }
+	own := cloud.Table{
+		{Name: "kubeconfig", Traits: cloud.Path, Value: cloud.Text(&o.path), Usage: "edit this `file`, and not those in KUBECONFIG"},
+		{Name: "alias", Traits: cloud.Single, Value: cloud.Text(&o.alias), Usage: "the `name` for the cluster, user and context (default as the vendor's tool)"},
+		{Name: "user-alias", Traits: cloud.Single, Value: cloud.Text(&o.userAlias), Usage: "the `name` for the user alone"},
+		{Name: "proxy-url", Value: cloud.Text(&o.proxyURL).Checked(checkProxyURL), Usage: "reach the cluster through the proxy at this `URL`"},
+		serverFlag(&o.server), a.commandFlag(&o.command),
+		{Name: "dry-run", Value: cloud.Switch(&o.dryRun), Usage: "change nothing: print the entry as a kubeconfig of its own, or what --all would do"},
+		{Name: "keep-context", Value: cloud.Switch(&o.keepContext), Usage: "leave the current context as it is, as --all always does"},
+		{Name: "all", Value: cloud.Switch(&o.all), Usage: "write every cluster that list shows"},
+		{Name: "prune", Traits: cloud.Wide, Value: cloud.Switch(&o.prune), Usage: "with --all, remove kube-cred's entries for clusters that are gone"},
+		{
+			Name: "alias-template", Traits: cloud.Wide, Value: cloud.Text(&o.aliasTemplate).Checked(fleet.CheckTemplate),
+			Usage: "with --all, name each entry by this `text`, such as {location}-{name}; it takes the fields of list's JSON",
+		},
 	}
-	flags := a.flags(command.Flags())
-	flags.text(&options.path, "kubeconfig", "edit this `file`, and not those in KUBECONFIG")
-	flags.text(&options.alias, "alias", "the `name` for the cluster, user and context (default as the vendor's tool)")
-	flags.text(&options.userAlias, "user-alias", "the `name` for the user alone")
-	flags.nonEmpty("proxy-url", "reach the cluster through the proxy at this `URL`", func(address string) error {
-		if options.proxyURL = address; !kubeconfig.IsProxyURL(address) {
-			return cred.Errorf(cred.Usage, "takes a URL that starts with http://, https:// or socks5://")
+	bind(command, own)
+	call := a.bindVerb(command, info, cloud.Kubeconfig)
+	vendor, hasVendorVerb := call.Cloud.(cloud.VendorKubeconfig)
+	if hasVendorVerb {
+		command.Aliases = []string{vendor.VendorVerb()}
+	}
+	return a.action(command, func(ctx context.Context) error {
+		if o.asVendor = hasVendorVerb && command.CalledAs() != kubeconfigVerb; o.asVendor {
+			vendor.ActAsVendor()
 		}
-		return nil
+		if err := checkBreadth(command, slices.Concat(own, call.Flags()), o.all); err != nil {
+			return err
+		}
+		if o.all {
+			return a.writeFleet(ctx, o)
+		}
+		return a.writeKubeconfig(ctx, o)
 	})
-	flags.BoolVar(&options.dryRun, "dry-run", false, "print the entries as a kubeconfig of their own, and change nothing")
-	flags.BoolVar(&options.keepContext, "keep-context", false, "leave the current context as it is")
-	c.bind(flags, kubeconfigVerb)
-	return a.action(command, func(ctx context.Context) error { return a.writeKubeconfig(ctx, c, options) })
 }
 
-func (a *app) writeKubeconfig(ctx context.Context, c cloud, options kubeconfigOptions) error {
-	found, absence, err := a.lookUp(ctx, c)
+// checkBreadth refuses a flag for one cluster with --all, and one for many without it.
+func checkBreadth(command *cobra.Command, flags cloud.Table, all bool) error {
+	for _, flag := range flags {
+		switch given := slices.ContainsFunc(append([]string{flag.Name}, flag.Aliases...), command.Flags().Changed); {
+		case given && all && flag.Is(cloud.Single):
+			return cred.Errorf(cred.Usage, "--%s is for one cluster, so it cannot go with --all", flag.Name).WithHint("drop one of them")
+		case given && !all && flag.Is(cloud.Wide):
+			return cred.Errorf(cred.Usage, "--%s goes only with --all", flag.Name).WithHint("add --all, or drop it")
+		}
+	}
+	return nil
+}
+
+func checkProxyURL(address string) error {
+	if !kubeconfig.IsProxyURL(address) {
+		return cred.Errorf(cred.Usage, "takes a URL that starts with http://, https:// or socks5://")
+	}
+	return nil
+}
+
+func (a *app) merger(options kubeconfigOptions) merge.Merger {
+	return merge.Merger{Env: a.env(), Commands: self.NewCommands(options.command)}
+}
+
+func (a *app) writeKubeconfig(ctx context.Context, options kubeconfigOptions) error {
+	found, absence, err := a.lookUp(ctx)
 	if err = cmp.Or(err, absence); err != nil {
 		return err
 	}
-	entry := a.entryFor(c, found, lastingProgram())
-	entry.ClusterName, entry.UserName = cmp.Or(options.alias, entry.ClusterName), cmp.Or(options.userAlias, options.alias, entry.UserName)
-	entry.ContextName, entry.ProxyURL = cmp.Or(options.alias, options.userAlias, entry.ContextName), options.proxyURL
-	a.warnOfUnkept(c, found, entry.Exec)
+	if !options.asVendor {
+		found = found.Renamed(options.alias)
+	}
+	found.UserName, found.ContextName = cmp.Or(options.userAlias, found.UserName), cmp.Or(options.alias, options.userAlias, found.ContextName)
+	merger := a.merger(options)
+	entry := found.KubeconfigEntry(merger.Commands.Replacing(""), &a.settings, a.env()).Through(options.server)
+	entry.ProxyURL = options.proxyURL
+	a.warn(found.Unkept(a.env())...)
 	if options.dryRun {
 		text, err := entry.Standalone()
 		if err != nil {
@@ -63,52 +109,45 @@ func (a *app) writeKubeconfig(ctx context.Context, c cloud, options kubeconfigOp
 		return a.print(string(text))
 	}
 
-	paths, err := kubeconfig.Paths(options.path)
+	paths, err := kubeconfig.Paths(a.env(), options.path)
 	if err != nil {
 		return err
 	}
-	var change entryChange
-	saved, err := kubeconfig.Edit(ctx, paths, func(config *kubeconfig.Config) (bool, error) {
-		change = entryChange{cloud: c.about(), secrets: found.secrets}
-		change.put(config, entry, !options.keepContext)
-		return change.needsBackup, nil
+	var change merge.Change
+	err = a.editKubeconfig(ctx, paths, false, func(config *kubeconfig.Config) (bool, error) {
+		change = merger.Put(config, entry)
+		if options.keepContext {
+			return change.NeedsBackup, nil
+		}
+		if file := config.UseContext(entry.ContextName); file != nil {
+			change.Warnings = append(change.Warnings, "the current context stays as it is, since the read-only "+file.Path+" sets it")
+		}
+		return change.NeedsBackup, nil
 	})
-	a.noteBackups(saved)
 	if err != nil {
 		return err
 	}
-	for _, warning := range change.warnings {
-		a.note("warning: " + warning)
+	a.warn(change.Warnings...)
+	if change.Added {
+		return a.print("Added new context " + plain.Printable(entry.ContextName) + " to " + change.File + "\n")
 	}
-	return a.print(change.summary + "\n")
+	return a.print("Updated context " + plain.Printable(entry.ContextName) + " in " + change.File + "\n")
 }
 
-func (a *app) warnOfUnkept(c cloud, found target, exec kubeconfig.Exec) {
-	for _, secret := range found.secrets {
-		a.note("warning: the entry holds no secret: set " + secret.Name + " wherever it is used")
+// editKubeconfig is [kubeconfig.Edit], and says where any backup is. A dry run takes no lock and saves nothing.
+func (a *app) editKubeconfig(ctx context.Context, paths []string, dryRun bool, change func(*kubeconfig.Config) (backUp bool, err error)) error {
+	if dryRun {
+		config, err := kubeconfig.Load(paths)
+		if err == nil {
+			_, err = change(config)
+		}
+		return err
 	}
-	unkept := slices.DeleteFunc(slices.Clone(c.about().credentials), func(name string) bool {
-		_, kept := exec.Lookup(name)
-		return kept || os.Getenv(name) == ""
-	})
-	if len(unkept) > 0 && !found.pinned {
-		a.note("warning: the entry does not keep " + strings.Join(unkept, " or ") + ": where that is not set, it may be someone else")
-	}
-}
-
-func (a *app) noteBackups(saved []kubeconfig.Saved) {
+	saved, err := kubeconfig.Edit(ctx, paths, change)
 	for _, file := range saved {
 		if file.Backup != "" {
 			a.note("saved a backup of " + file.Path + " as " + file.Backup)
 		}
 	}
-}
-
-// lastingProgram is the command for an entry that stays: our bare name if that finds us, since it outlives an upgrade.
-func lastingProgram() string {
-	if path, err := exec.LookPath(programName); err == nil && doctor.IsThisProgram(path) {
-		return programName
-	}
-	self, _ := os.Executable()
-	return cmp.Or(self, programName)
+	return err
 }

@@ -1,19 +1,29 @@
-// Package convert translates the vendors' kubeconfig users into kube-cred's, as the same identity.
+// Package convert switches a kubeconfig's users from the vendors' plugins to kube-cred, as the same identity.
 package convert
 
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/cloud/all"
 	"github.com/kube-cred/kube-cred/internal/execcred"
 	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 )
 
-// ErrUnrelated is returned for a user that has nothing to do with the three vendors' plugins.
-var ErrUnrelated = errors.New("it does not use a vendor's plugin")
+// ErrUnrelated is returned for a user that has nothing to do with the vendors' plugins.
+var ErrUnrelated = all.ErrUnrelated
+
+// Converter holds what is the same for every user.
+type Converter struct {
+	// Env is the environment that an entry would inherit.
+	Env environ.Env
+	// Overrides replace flags' values, by name, in the entries of a cloud that lets its login be switched.
+	Overrides map[string]string
+}
 
 // Result is a user's new exec entry, but for its command and install hint.
 type Result struct {
@@ -22,21 +32,8 @@ type Result struct {
 }
 
 // User translates a user. An error says why it must stay as it is, and holds no secret.
-func User(user kubeconfig.User) (Result, error) {
-	result := Result{Exec: kubeconfig.Exec{APIVersion: execcred.V1}}
-	var err error
-	switch {
-	case user.Exec != nil:
-		result.Exec = *user.Exec
-		result.Exec.Args, result.Exec.Env = nil, slices.Clone(user.Exec.Env)
-		err = result.fromExec(*user.Exec)
-	case user.AuthProvider != nil && user.AuthProvider.Name == "gcp":
-		err = result.fromGCPProvider(user.AuthProvider.Config)
-	case user.AuthProvider != nil && user.AuthProvider.Name == "azure":
-		err = result.fromAzureProvider(user.AuthProvider.Config)
-	default:
-		err = ErrUnrelated
-	}
+func (c Converter) User(user kubeconfig.User) (Result, error) {
+	translation, err := c.translate(user)
 	switch field := user.StaticCredential(); {
 	case err != nil:
 		return Result{}, err
@@ -45,68 +42,56 @@ func User(user kubeconfig.User) (Result, error) {
 	case user.Exec != nil && user.AuthProvider != nil:
 		return Result{}, errors.New("it has both exec and auth-provider, which clients refuse: remove one, then convert")
 	}
-	return result, result.setProtocol()
-}
+	if err := translation.Cloud.Check(); err != nil {
+		return Result{}, fmt.Errorf("kube-cred would refuse it: %w", err)
+	}
 
-func (r *Result) fromExec(old kubeconfig.Exec) error {
-	program := kubeconfig.Program(old.Command)
-	switch program {
-	case "aws":
-		return r.fromAWS(old.Args)
-	case "aws-iam-authenticator":
-		return r.fromAuthenticator(old.Args)
-	case "gke-gcloud-auth-plugin":
-		return r.fromGKEPlugin(old.Args)
-	case "kubelogin":
-		return r.fromKubelogin(old.Args)
-	case "kube-cred":
-		return ErrUnrelated
+	exec := kubeconfig.Exec{APIVersion: execcred.V1}
+	if user.Exec != nil {
+		exec = *user.Exec
 	}
-	words := strings.FieldsFunc(strings.Join(old.Args, " "), func(c rune) bool { return strings.ContainsRune(" \t\n;'\"(", c) })
-	if slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"aws", "aws-iam-authenticator", "gke-gcloud-auth-plugin", "kubelogin"}, kubeconfig.Program(word))
-	}) {
-		return fmt.Errorf("it runs the plugin through %s, which may choose the identity: put kube-cred inside that wrapper by hand", program)
+	if strings.HasSuffix(exec.APIVersion, "/v1alpha1") {
+		exec.APIVersion = execcred.V1Beta1
+		translation.Warnf("its apiVersion is now v1beta1, since Kubernetes 1.24 removed v1alpha1")
 	}
-	return ErrUnrelated
-}
-
-func (r *Result) setProtocol() error {
-	if strings.HasSuffix(r.Exec.APIVersion, "/v1alpha1") {
-		r.Exec.APIVersion = execcred.V1Beta1
-		r.warn("its apiVersion is now v1beta1, since Kubernetes 1.24 removed v1alpha1")
-	}
-	if r.Exec.APIVersion == execcred.V1 {
+	if exec.APIVersion == execcred.V1 {
 		// Some clients check the reply's version without saying which they want.
-		r.add("--api-version", "v1")
-		if r.Exec.InteractiveMode == "" {
-			r.Exec.InteractiveMode = "IfAvailable"
+		translation.APIVersion = "v1"
+		if exec.InteractiveMode == "" {
+			exec.InteractiveMode = "IfAvailable"
 		}
 	}
-	return execcred.CheckVersion(r.Exec.APIVersion)
+	exec.Args, exec.Env = translation.EntryArgs(nil), translation.Env
+	return Result{Exec: exec, Warnings: translation.Warnings}, execcred.CheckVersion(exec.APIVersion)
 }
 
-// add appends a flag, unless its value is empty.
-func (r *Result) add(flag, value string) {
-	if value != "" {
-		r.Exec.Args = append(r.Exec.Args, flag, value)
+func (c Converter) translate(user kubeconfig.User) (*cloud.Translation, error) {
+	if user.Exec == nil {
+		return all.Translate(user, c.Env, c.Overrides)
 	}
+	if all.IsOurs(user.Exec.Command) {
+		return c.switchLogin(*user.Exec)
+	}
+	if inner, wrapped := all.Unwrap(*user.Exec); wrapped && !all.IsOurs(inner.Command) {
+		return nil, fmt.Errorf("it runs the plugin through %s, which may choose the identity: put kube-cred inside that wrapper by hand",
+			kubeconfig.ShownProgram(user.Exec.Command))
+	}
+	return all.Translate(user, c.Env, c.Overrides)
 }
 
-func (r *Result) warn(message string) { r.Warnings = append(r.Warnings, message) }
-
-// effective returns a variable as the plugin would see it if it were run now.
-func (r *Result) effective(name string) string {
-	if value, set := r.Exec.Lookup(name); set {
-		return value
+// switchLogin applies the overrides to an entry that is ours already.
+func (c Converter) switchLogin(exec kubeconfig.Exec) (*cloud.Translation, error) {
+	call, err := all.ParseArgs(exec.Args)
+	if err != nil || len(c.Overrides) == 0 || len(call.Cloud.Info().Logins) == 0 {
+		return nil, ErrUnrelated
 	}
-	return os.Getenv(name)
-}
-
-// inherited returns a variable that is set now and that the entry does not set.
-func (r *Result) inherited(name string) string {
-	if _, set := r.Exec.Lookup(name); set {
-		return ""
+	before := call.EntryArgs(nil)
+	translation := &cloud.Translation{Invocation: call, Plugin: cloud.ProgramName, Env: slices.Clone(exec.Env), Process: c.Env, Overrides: c.Overrides}
+	if err := call.Cloud.FromVendor(translation); err != nil {
+		return nil, err
 	}
-	return os.Getenv(name)
+	if slices.Equal(before, call.EntryArgs(nil)) {
+		return nil, ErrUnrelated
+	}
+	return translation, nil
 }

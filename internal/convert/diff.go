@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kube-cred/kube-cred/internal/kubeconfig"
-	"github.com/kube-cred/kube-cred/internal/redact"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 )
 
 // Diff shows a user's change. It masks whatever could be a secret, and leaves out comments and unknown fields, which could too.

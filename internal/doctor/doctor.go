@@ -2,13 +2,17 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/kube-cred/kube-cred/internal/cloud"
 	"github.com/kube-cred/kube-cred/internal/kubeconfig"
-	"github.com/kube-cred/kube-cred/pkg/cache"
+	"github.com/kube-cred/kube-cred/internal/lastfailure"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -18,83 +22,125 @@ const (
 	fatalSkew      = 5 * time.Minute
 )
 
-// Plugin is a kube-cred entry, as its arguments and env set it up.
-type Plugin struct {
-	NewSource func() (cred.Source, error)
-	Cache     *cache.Cache
-	// Explain adds to a failure whatever hint only the command line can give.
-	Explain func(error) error
-	// Secrets are the values of secret flags.
-	Secrets []string
-	// Unknown and Forbidden say what to do on this cloud after a 401 and after a 403.
-	Unknown, Forbidden string
-}
-
 // Checkup says what to check.
 type Checkup struct {
 	// Kubeconfig and Context default as kubectl's do.
 	Kubeconfig, Context string
-	// Load reads an exec entry of ours, and may set its env in this process.
-	Load func(kubeconfig.Exec) (Plugin, error)
+	// Settings are doctor's own, and apply on top of an entry's.
+	Settings *cloud.Settings
+	// Runtime has the environment that an entry inherits, the terminal and the log.
+	Runtime cred.Runtime
+	// Explain adds to an entry's failure whatever hint only the command line can give.
+	Explain func(err error, call *cloud.Invocation, args []string, env cred.Env) error
 }
 
+// examination is what the steps have learnt of one context so far.
 type examination struct {
 	Checkup
 
+	config                 *kubeconfig.Config
+	configErr              error
 	contextName, namespace string
-	server                 *apiServer
-	serverErr              error
-	plugin                 *Plugin
+	clashes                []string
+	// foreign is set for a user that has nothing to do with the three clouds.
+	foreign   bool
+	server    *apiServer
+	serverErr error
+	plugin    *plugin
 
 	source     cred.Source
 	key        cred.Key
+	override   *override
 	credential *cred.Credential
 	wasCached  bool
 	greeting   *reply
-	username   string
+	// accepted is set once the API server has taken the credential. An old one leaves user empty.
+	accepted bool
+	user     userInfo
 }
 
-// Run does every step that an earlier failure leaves possible.
-func (c Checkup) Run(ctx context.Context) Report {
+func (c Checkup) env() environ.Env { return environ.Of(c.Runtime) }
+
+func (c Checkup) load() (*kubeconfig.Config, error) {
+	paths, err := kubeconfig.Paths(c.env(), c.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config, err := kubeconfig.Load(paths)
+	if err == nil && !config.Exists() {
+		err = cred.Errorf(cred.Other, "there is no kubeconfig at %s", paths[0]).WithHint("write one with: kube-cred eks|gke|aks kubeconfig")
+	}
+	return config, err
+}
+
+func (c Checkup) examine() *examination {
 	e := &examination{Checkup: c}
-	report := Report{OK: true}
+	if e.config, e.configErr = c.load(); e.configErr == nil {
+		e.contextName = cmp.Or(c.Context, e.config.CurrentContext)
+	}
+	return e
+}
+
+// Run does every step that an earlier failure leaves possible, and adds why get-token last failed.
+func (c Checkup) Run(ctx context.Context) Report {
+	e := c.examine()
+	report := e.report(ctx, e.checkEntry(ctx))
+	dirs := []string{c.Settings.ActiveDir(c.env())}
+	if e.plugin != nil {
+		dirs = append(dirs, e.plugin.cache.Dir)
+	}
+	for _, dir := range dirs {
+		if failure := lastfailure.Store(dir).Load(); failure != nil && (report.LastFailure == nil || failure.Time.After(report.LastFailure.Time)) {
+			report.LastFailure = failure
+		}
+	}
+	return report
+}
+
+func (e *examination) report(ctx context.Context, entry Step) Report {
+	report := Report{Context: e.contextName, OK: true}
+	report.add("entry", e.scrub(entry))
 	for _, step := range []struct {
 		name  string
 		check func(context.Context) Step
 	}{
-		{"entry", e.checkEntry}, {"source", e.checkSource}, {"token", e.checkToken}, {"cache", e.checkCache},
+		{"source", e.checkSource}, {"token", e.checkToken}, {"cache", e.checkCache},
 		{"clock", e.checkClock}, {"endpoint", e.checkEndpoint}, {"identity", e.checkIdentity}, {"access", e.checkAccess},
 	} {
-		result := step.check(ctx)
-		report.add(step.name, result, e.secrets())
+		report.add(step.name, e.scrub(step.check(ctx)))
 	}
-	report.Context = e.contextName
 	return report
 }
 
-func (e *examination) secrets() []string {
+func (e *examination) scrub(step Step) Step {
+	step.Detail, step.Fix = e.clean(step.Detail), e.clean(step.Fix)
+	return step
+}
+
+// clean makes a text one line with no secret in it.
+func (e *examination) clean(text string) string {
 	var secrets []string
-	if e.plugin != nil {
-		secrets = append(secrets, e.plugin.Secrets...)
-	}
 	if e.credential != nil {
 		secrets = append(secrets, e.credential.Token)
 	}
-	return secrets
+	return redact.OneLine(redact.Text(text, secrets...))
 }
 
 func (e *examination) checkSource(ctx context.Context) Step {
 	if e.plugin == nil {
-		return skipped("there is no working entry")
+		return skipped("there is no entry that can be run here")
 	}
-	source, err := e.plugin.NewSource()
+	source, err := e.plugin.call.Cloud.Source(e.plugin.runtime)
 	if err == nil {
 		e.key, err = source.CacheKey(ctx)
 	}
 	if err != nil {
-		return failed(e.plugin.Explain(err))
+		return failed(e.explain(err))
 	}
 	e.source = source
+	if e.override = e.findOverride(ctx); e.override != nil {
+		return warned(e.key.Origin+"; "+e.override.String(), e.override.fix())
+	}
 	return passed(e.key.Origin)
 }
 
@@ -102,10 +148,10 @@ func (e *examination) checkToken(ctx context.Context) Step {
 	if e.source == nil {
 		return skipped("there is no source")
 	}
-	_, e.wasCached = e.plugin.Cache.Peek(e.key)
-	credential, err := e.plugin.Cache.Get(ctx, e.source)
+	_, e.wasCached = e.plugin.cache.Peek(e.key)
+	credential, err := e.plugin.cache.Get(ctx, e.source)
 	if err != nil {
-		return failed(e.plugin.Explain(err))
+		return failed(e.unlessOverridden(e.explain(err)))
 	}
 	e.credential = &credential
 	detail := credential.String() + ", with no known expiry"
@@ -120,14 +166,14 @@ func (e *examination) checkToken(ctx context.Context) Step {
 
 func (e *examination) checkCache(context.Context) Step {
 	if e.plugin == nil {
-		return skipped("there is no working entry")
+		return skipped("there is no entry that can be run here")
 	}
-	store := e.plugin.Cache
+	store := e.plugin.cache
 	const fix = "tokens still work, but each call fetches one: set KUBE_CRED_CACHE_DIR to a directory that only you can write"
 	if store.Dir == "" {
 		return warned("off, by --no-cache or for want of a home directory", fix)
 	}
-	if err := store.Check(); err != nil {
+	if err := store.Check(); err != nil { //nolint:staticcheck // It is deprecated for everyone but doctor.
 		return warned("cannot keep tokens: "+err.Error(), fix)
 	}
 	switch _, stored := store.Peek(e.key); {

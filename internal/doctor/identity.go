@@ -8,9 +8,14 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/redact"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
+
+type userInfo struct {
+	Username string
+	Groups   []string
+}
 
 func (e *examination) checkIdentity(ctx context.Context) Step {
 	if e.credential == nil || e.greeting == nil {
@@ -25,27 +30,22 @@ func (e *examination) checkIdentity(ctx context.Context) Step {
 		}
 	}
 	if err != nil {
-		return failed(e.plugin.Explain(err))
+		return failed(e.explain(err))
 	}
 
 	var review struct {
-		Status struct {
-			UserInfo struct {
-				Username string
-				Groups   []string
-			}
-		}
+		Status struct{ UserInfo userInfo }
 	}
 	_ = json.Unmarshal(answer.body, &review)
 	user := review.Status.UserInfo
 	switch {
 	case answer.status == http.StatusNotFound:
-		e.username = e.credential.Identity
+		e.accepted = true
 		return warned("the API server is older than 1.27, and cannot say who we are", "upgrade the cluster")
 	case user.Username == "":
 		return e.refused(answer, "ask who we are")
 	}
-	e.username = user.Username
+	e.accepted, e.user = true, user
 	detail := "the API server knows us as " + user.Username + ", in groups " + strings.Join(user.Groups, ", ")
 	if replaced {
 		return warned(detail+"; it refused the cached token with 401, so that was replaced with a fresh one", "nothing more: run your command again")
@@ -64,12 +64,8 @@ func (e *examination) review(ctx context.Context) (answer *reply, err error) {
 }
 
 func (e *examination) refresh(ctx context.Context) error {
-	e.plugin.Cache.Refresh = true
-	source, err := e.plugin.NewSource()
-	if err != nil {
-		return err
-	}
-	fresh, err := e.plugin.Cache.Get(ctx, source)
+	e.plugin.cache.Refresh = true
+	fresh, err := e.plugin.cache.Get(ctx, e.source)
 	if err == nil {
 		e.credential = &fresh
 	}
@@ -78,7 +74,7 @@ func (e *examination) refresh(ctx context.Context) error {
 
 // checkAccess tries real requests, since the clouds' authorizers cannot list a user's rules.
 func (e *examination) checkAccess(ctx context.Context) Step {
-	if e.username == "" {
+	if !e.accepted {
 		return skipped("the API server does not know us")
 	}
 	var refusal *reply
@@ -102,13 +98,14 @@ func (e *examination) refused(answer *reply, action string) Step {
 	var status struct{ Message string }
 	_ = json.Unmarshal(answer.body, &status)
 	message := redact.Line(status.Message, e.credential.Token)
+	advice := e.plugin.call.Cloud.Info()
 	switch answer.status {
 	case http.StatusUnauthorized:
-		return failed(cred.Errorf(cred.Refused, "401: the API server does not accept a fresh %s", e.credential).
-			WithHint("%s", cmp.Or(e.credential.Warning, e.plugin.Unknown)))
+		return failed(e.unlessOverridden(cred.Errorf(cred.Refused, "401: the API server does not accept a fresh %s", e.credential).
+			WithHint("%s", cmp.Or(e.credential.Warning, advice.After401))))
 	case http.StatusForbidden:
-		return failed(cred.Errorf(cred.Refused, "403: the API server accepts the credential, but does not let us %s: %s", action, message).
-			WithHint("%s", e.plugin.Forbidden))
+		return failed(e.unlessOverridden(cred.Errorf(cred.Refused, "403: the API server accepts the credential, but does not let us %s: %s", action, message).
+			WithHint("%s", advice.After403)))
 	}
 	return failed(cred.Errorf(cred.Unavailable, "the API server answered %d when we tried to %s: %s", answer.status, action, message).
 		WithHint("check the cluster's health, and that the server is a Kubernetes API server"))

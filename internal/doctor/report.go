@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/kube-cred/kube-cred/internal/lastfailure"
-	"github.com/kube-cred/kube-cred/internal/redact"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -54,7 +53,7 @@ func failed(err error) Step {
 }
 
 // add keeps the fix of the first failure only, since the later ones may follow from it.
-func (r *Report) add(name string, step Step, secrets []string) {
+func (r *Report) add(name string, step Step) {
 	switch {
 	case step.Status == Failed && r.OK:
 		r.OK, r.Kind = false, step.kind
@@ -62,6 +61,5 @@ func (r *Report) add(name string, step Step, secrets []string) {
 		step.Fix = ""
 	}
 	step.Name = name
-	step.Detail, step.Fix = redact.OneLine(redact.Text(step.Detail, secrets...)), redact.OneLine(redact.Text(step.Fix, secrets...))
 	r.Steps = append(r.Steps, step)
 }

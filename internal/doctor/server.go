@@ -12,11 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
-	"github.com/kube-cred/kube-cred/internal/deadline"
 	"github.com/kube-cred/kube-cred/internal/kubeconfig"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/deadline"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 	"github.com/kube-cred/kube-cred/internal/web"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
@@ -36,8 +34,8 @@ type reply struct {
 	body   []byte
 }
 
-// newAPIServer reads the proxy variables at once, before an entry's env changes them for the plugin alone.
-func newAPIServer(cluster kubeconfig.Defined[kubeconfig.Cluster]) (*apiServer, error) {
+// newAPIServer takes the client's environment: an entry's env is for the plugin alone.
+func newAPIServer(env environ.Env, cluster kubeconfig.Defined[kubeconfig.Cluster]) (*apiServer, error) {
 	settings := cluster.Value
 	problem := func(text string) (*apiServer, error) {
 		return nil, cred.Errorf(cred.Other, "cluster %s %s", cluster.Name, text).WithHint(rewriteFix)
@@ -60,14 +58,14 @@ func newAPIServer(cluster kubeconfig.Defined[kubeconfig.Cluster]) (*apiServer, e
 		tls:     &tls.Config{MinVersion: tls.VersionTLS12, ServerName: settings.TLSServerName, InsecureSkipVerify: settings.Insecure}, //nolint:gosec // As its clients do; the report warns.
 	}
 	if settings.CAData+settings.CAFile != "" {
-		if server.tls.RootCAs, err = loadCA(cluster); err != nil {
+		if server.tls.RootCAs, err = loadCA(env, cluster); err != nil {
 			return problem("has a CA that cannot be used: " + err.Error())
 		}
 	}
 	if settings.ProxyURL != "" {
 		server.proxy, err = url.Parse(settings.ProxyURL)
 	} else {
-		server.proxy, err = httpproxy.FromEnvironment().ProxyFunc()(address)
+		server.proxy, err = web.ProxyFrom(env)(address)
 	}
 	if err != nil {
 		return problem("has a proxy that is not a URL")
@@ -75,10 +73,10 @@ func newAPIServer(cluster kubeconfig.Defined[kubeconfig.Cluster]) (*apiServer, e
 	return server, nil
 }
 
-func loadCA(cluster kubeconfig.Defined[kubeconfig.Cluster]) (*x509.CertPool, error) {
+func loadCA(env environ.Env, cluster kubeconfig.Defined[kubeconfig.Cluster]) (*x509.CertPool, error) {
 	bundle, err := base64.StdEncoding.DecodeString(cluster.Value.CAData)
 	if cluster.Value.CAData == "" {
-		bundle, err = userfile.Read(cluster.Resolve(cluster.Value.CAFile))
+		bundle, err = env.Read(cluster.Resolve(cluster.Value.CAFile))
 	}
 	pool := x509.NewCertPool()
 	if err == nil && !pool.AppendCertsFromPEM(bundle) {

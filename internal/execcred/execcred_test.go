@@ -8,8 +8,8 @@ import (
 	"k8s.io/client-go/pkg/apis/clientauthentication/v1beta1"
 	"pgregory.net/rapid"
 
-	"github.com/kube-cred/kube-cred/internal/seeded"
 	"github.com/kube-cred/kube-cred/pkg/cred"
+	"github.com/kube-cred/kube-cred/test/seeded"
 )
 
 func TestTheStatedExpiryIsALittleEarlyAndStillAhead(t *testing.T) {

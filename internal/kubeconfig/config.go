@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -17,22 +17,22 @@ type Config struct {
 	Clusters       map[string]Defined[Cluster]
 	Contexts       map[string]Defined[Context]
 	Users          map[string]Defined[User]
-	// UserNames is in the files' order.
-	UserNames []string
+	// AllUsers is in the files' order, and has those that an earlier file hides too.
+	AllUsers []Defined[User]
 
 	files []*File
 }
 
 // Paths returns the explicit file, else those in KUBECONFIG, else the default one.
-func Paths(explicit string) ([]string, error) {
+func Paths(env environ.Env, explicit string) ([]string, error) {
 	if explicit != "" {
-		return []string{userfile.ExpandHome(explicit)}, nil
+		return []string{env.ExpandHome(explicit)}, nil
 	}
-	paths := slices.DeleteFunc(filepath.SplitList(os.Getenv("KUBECONFIG")), func(path string) bool { return path == "" })
+	paths := slices.DeleteFunc(filepath.SplitList(env.Get("KUBECONFIG")), func(path string) bool { return path == "" })
 	if len(paths) > 0 {
 		return paths, nil
 	}
-	if path := userfile.InHome(".kube/config"); path != "" {
+	if path := env.InHome(".kube/config"); path != "" {
 		return []string{path}, nil
 	}
 	return nil, cred.Errorf(cred.Usage, "there is no home directory to hold a kubeconfig").WithHint("pass --kubeconfig, or set KUBECONFIG")
@@ -41,13 +41,10 @@ func Paths(explicit string) ([]string, error) {
 // Load reads the files. One that is missing counts as empty, and one listed twice, under any name, counts once.
 func Load(paths []string) (*Config, error) {
 	c := &Config{Clusters: map[string]Defined[Cluster]{}, Contexts: map[string]Defined[Context]{}, Users: map[string]Defined[User]{}}
-	seen := map[string]bool{}
 	for _, path := range paths {
-		target := resolve(path)
-		if seen[target] {
+		if slices.ContainsFunc(c.files, func(file *File) bool { return sameFile(file.Path, path) }) {
 			continue
 		}
-		seen[target] = true
 		file, err := readFile(path)
 		if err != nil {
 			return nil, err
@@ -57,28 +54,48 @@ func Load(paths []string) (*Config, error) {
 	return c, nil
 }
 
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA != nil || errB != nil {
+		return resolve(a) == resolve(b)
+	}
+	return os.SameFile(infoA, infoB)
+}
+
 func (c *Config) add(file *File) {
 	c.files = append(c.files, file)
 	c.CurrentContext = cmp.Or(c.CurrentContext, file.content.CurrentContext)
 	for _, item := range file.content.Clusters {
-		define(c.Clusters, Defined[Cluster]{item.Name, item.Cluster, file})
+		define(c.Clusters, Defined[Cluster]{Name: item.Name, Value: item.Cluster, File: file})
 	}
 	for _, item := range file.content.Contexts {
-		define(c.Contexts, Defined[Context]{item.Name, item.Context, file})
+		define(c.Contexts, Defined[Context]{Name: item.Name, Value: item.Context, File: file})
 	}
 	for _, item := range file.content.Users {
-		if define(c.Users, Defined[User]{item.Name, item.User, file}) {
-			c.UserNames = append(c.UserNames, item.Name)
+		if user := (Defined[User]{Name: item.Name, Value: item.User, File: file}); user.Name != "" {
+			define(c.Users, user)
+			c.AllUsers = append(c.AllUsers, user)
 		}
 	}
 }
 
-func define[T Cluster | Context | User](entries map[string]Defined[T], entry Defined[T]) (isFirst bool) {
-	if _, taken := entries[entry.Name]; taken || entry.Name == "" {
-		return false
+func define[T Cluster | Context | User](entries map[string]Defined[T], entry Defined[T]) {
+	switch first, taken := entries[entry.Name]; {
+	case entry.Name == "":
+	case taken:
+		first.Hides = append(first.Hides, entry.File)
+		entries[entry.Name] = first
+	default:
+		entries[entry.Name] = entry
 	}
-	entries[entry.Name] = entry
-	return true
+}
+
+func (c *Config) changes() (count int) {
+	for _, file := range c.files {
+		count += file.document.Changes()
+	}
+	return count
 }
 
 // Exists reports whether any of the files does.

@@ -10,14 +10,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/atomicfile"
+	"github.com/kube-cred/kube-cred/internal/sys/atomicfile"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
 // Saved is a file that an edit changed.
 type Saved struct {
 	Path string
-	// Backup is "" if none was asked for, or if the file is new.
+	// Backup is "" if none was needed, or if the file is new.
 	Backup string
 }
 
@@ -43,7 +43,7 @@ func edit(ctx context.Context, paths []string, change func(*Config) (bool, error
 	if err != nil {
 		return nil, err
 	}
-	changed := slices.DeleteFunc(slices.Clone(config.files), func(file *File) bool { return !file.document.changed() })
+	changed := slices.DeleteFunc(slices.Clone(config.files), func(file *File) bool { return file.document.Changes() == 0 })
 	if i := slices.IndexFunc(changed, func(file *File) bool { return locks.lackFolderFor(file.Path) }); i >= 0 && mayMakeFolder {
 		// There was no folder to put the lock in, so make it and start again.
 		locks.release()
@@ -81,18 +81,47 @@ func saveAll(files []*File, locks *lockSet, backUp bool) ([]Saved, error) {
 	return saved, nil
 }
 
-func (f *File) save(data []byte, backUp bool) (Saved, error) {
+// save replaces the file by rename where it can. One that is hard-linked, is mounted by itself, or lies
+// in a folder that we may not write, is overwritten in place. That is not atomic, so it gets a backup.
+func (f *File) save(data []byte, backUp bool) (saved Saved, err error) {
 	saved, target, mode := Saved{Path: f.Path}, resolve(f.Path), fs.FileMode(0o600)
+	inPlace := false
 	if info, err := os.Stat(target); err == nil {
-		mode = info.Mode().Perm()
+		mode, inPlace = info.Mode().Perm(), atomicfile.IsHardLinked(target, info)
 	}
 	if backUp && f.exists {
-		saved.Backup = freeBackupName(f.Path)
-		if err := atomicfile.Write(saved.Backup, f.original, 0o600); err != nil {
-			return Saved{}, fmt.Errorf("saving a backup: %w", err)
+		if saved.Backup, err = f.backUp(); err != nil {
+			return Saved{}, err
 		}
 	}
-	return saved, atomicfile.Write(target, data, mode)
+	if !inPlace {
+		if err := atomicfile.Write(target, data, mode); !f.exists || !atomicfile.CannotReplace(err) {
+			return saved, err
+		}
+	}
+	if saved.Backup == "" {
+		if saved.Backup, err = f.backUp(); err != nil {
+			return Saved{}, err
+		}
+	}
+	return saved, atomicfile.Overwrite(target, f.original, data)
+}
+
+// backUp saves a private copy beside the file, or in a temporary folder if the file's own is closed to us.
+func (f *File) backUp() (string, error) {
+	name := freeBackupName(f.Path)
+	err := atomicfile.Write(name, f.original, 0o600)
+	if atomicfile.CannotReplace(err) {
+		var dir string
+		if dir, err = os.MkdirTemp("", "kube-cred-backup-"); err == nil {
+			name = filepath.Join(dir, filepath.Base(name))
+			err = atomicfile.Write(name, f.original, 0o600)
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("saving a backup: %w", err)
+	}
+	return name, nil
 }
 
 func freeBackupName(path string) string {

@@ -3,16 +3,24 @@ package kubeconfig
 import (
 	"cmp"
 	"encoding/base64"
+	"net/url"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/kube-cred/kube-cred/internal/kubeconfig/yamldoc"
 )
 
 // Entry is a cluster, a user with an exec plugin, and the context that pairs them.
 type Entry struct {
 	ClusterName, UserName, ContextName string
 
+	// ClusterID, if set, is recorded with the cluster: see [Cluster.ID].
+	ClusterID string
+
 	Server string
+	// TLSServerName is the name in the cluster's certificate, where Server has another.
+	TLSServerName string
 	// CA is PEM, or empty for a publicly trusted endpoint.
 	CA string
 	// ProxyURL is left as it is if empty.
@@ -20,27 +28,40 @@ type Entry struct {
 	Exec     Exec
 }
 
-// Put adds or updates the entry's three parts, each in the file that defines it, and
-// returns the context's file. Settings that the entry does not speak of are kept.
-func (c *Config) Put(entry Entry) *File {
+// Through returns the entry with another address for its cluster, such as a forwarded port. "" changes nothing.
+func (e Entry) Through(server string) Entry {
+	if own, err := url.Parse(e.Server); err == nil && server != "" && server != e.Server {
+		e.Server, e.TLSServerName = server, own.Hostname()
+	}
+	return e
+}
+
+// Put adds or updates the entry's three parts, each in the file that defines it. It returns the
+// context's file, and whether anything changed. Settings that the entry does not speak of are kept.
+func (c *Config) Put(entry Entry) (file *File, changed bool) {
+	before := c.changes()
 	fallback := c.defaultFile()
 	cmp.Or(c.Clusters[entry.ClusterName].File, fallback).update(clusterList, entry.ClusterName, entry.setCluster)
 	cmp.Or(c.Users[entry.UserName].File, fallback).SetExec(entry.UserName, entry.Exec)
-	file := cmp.Or(c.Contexts[entry.ContextName].File, fallback)
+	file = cmp.Or(c.Contexts[entry.ContextName].File, fallback)
 	file.update(contextList, entry.ContextName, func(context *yaml.Node) {
-		setString(context, "cluster", entry.ClusterName)
-		setString(context, "user", entry.UserName)
+		yamldoc.SetString(context, "cluster", entry.ClusterName)
+		yamldoc.SetString(context, "user", entry.UserName)
 	})
-	return file
+	return file, c.changes() > before
 }
 
 func (e Entry) setCluster(cluster *yaml.Node) {
-	setString(cluster, "server", e.Server)
-	setString(cluster, "certificate-authority-data", base64.StdEncoding.EncodeToString([]byte(e.CA)))
+	yamldoc.SetString(cluster, "server", e.Server)
+	yamldoc.SetString(cluster, "tls-server-name", e.TLSServerName)
+	yamldoc.SetString(cluster, "certificate-authority-data", base64.StdEncoding.EncodeToString([]byte(e.CA)))
 	// Clients refuse either of these beside the CA's data.
-	remove(cluster, "certificate-authority", "insecure-skip-tls-verify")
+	yamldoc.Remove(cluster, "certificate-authority", "insecure-skip-tls-verify")
 	if e.ProxyURL != "" {
-		setString(cluster, "proxy-url", e.ProxyURL)
+		yamldoc.SetString(cluster, "proxy-url", e.ProxyURL)
+	}
+	if e.ClusterID != "" {
+		setOrigin(cluster, origin{ID: e.ClusterID, Server: e.Server})
 	}
 }
 
@@ -55,21 +76,21 @@ func (c *Config) UseContext(name string) (overruling *File) {
 			return file
 		}
 	}
-	target.document.setString(currentContextKey, name)
+	target.document.SetString(currentContextKey, name)
 	return nil
 }
 
 // SetExec gives a user an exec entry, and removes the credentials that would overrule it.
 func (f *File) SetExec(user string, exec Exec) {
 	f.update(userList, user, func(body *yaml.Node) {
-		entry := mappingAt(body, "exec")
-		setString(entry, "apiVersion", exec.APIVersion)
-		setString(entry, "command", exec.Command)
-		setList(entry, "args", exec.Args, func(old *yaml.Node, arg string) bool { return old.Value == arg && old.ShortTag() == stringTag }, stringNode)
-		setList(entry, "env", exec.Env, reuseVariable, variableNode)
-		setString(entry, "interactiveMode", exec.InteractiveMode)
-		setString(entry, "installHint", exec.InstallHint)
-		remove(body, "auth-provider", "token", "tokenFile", "username", "password",
+		entry := yamldoc.MappingAt(body, "exec")
+		yamldoc.SetString(entry, "apiVersion", exec.APIVersion)
+		yamldoc.SetString(entry, "command", exec.Command)
+		yamldoc.SetList(entry, "args", exec.Args, yamldoc.IsString, yamldoc.String)
+		yamldoc.SetList(entry, "env", exec.Env, reuseVariable, variableNode)
+		yamldoc.SetString(entry, "interactiveMode", exec.InteractiveMode)
+		yamldoc.SetString(entry, "installHint", exec.InstallHint)
+		yamldoc.Remove(body, "auth-provider", "token", "tokenFile", "username", "password",
 			"client-certificate", "client-certificate-data", "client-key", "client-key-data")
 	})
 }
@@ -81,7 +102,7 @@ func reuseVariable(old *yaml.Node, variable Variable) bool {
 
 func variableNode(variable Variable) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{
-		stringNode("name"), stringNode(variable.Name), stringNode("value"), stringNode(variable.Value),
+		yamldoc.String("name"), yamldoc.String(variable.Name), yamldoc.String("value"), yamldoc.String(variable.Value),
 	}}
 }
 

@@ -8,7 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig/yamldoc"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -28,7 +29,7 @@ type File struct {
 
 	exists   bool
 	original []byte
-	document *document
+	document *yamldoc.Document
 	content  content
 	// items finds a list's item by its name.
 	items map[itemKey]*yaml.Node
@@ -68,15 +69,23 @@ func readFile(path string) (*File, error) {
 }
 
 func parseFile(path string, data []byte) (*File, error) {
-	parsed, err := parseDocument(userfile.Text(data))
+	file, err := parseText(path, userfile.Text(data))
+	if err == nil {
+		file.original = data
+	}
+	return file, err
+}
+
+func parseText(path, text string) (*File, error) {
+	parsed, err := yamldoc.Parse(text)
 	if err != nil {
 		return nil, err
 	}
-	file := &File{Path: path, original: data, document: parsed, items: map[itemKey]*yaml.Node{}}
-	if err := parsed.root.Decode(&file.content); err != nil {
-		return nil, describeYAMLError(err, parsed.text)
+	file := &File{Path: path, document: parsed, items: map[itemKey]*yaml.Node{}}
+	if err := yamldoc.Decode(parsed, &file.content); err != nil {
+		return nil, err
 	}
-	if kind := valueOf(parsed.root, "kind"); kind != nil && kind.Value != "Config" && kind.Value != "" {
+	if kind := yamldoc.ValueOf(parsed.Root(), "kind"); kind != nil && kind.Value != "Config" && kind.Value != "" {
 		return nil, fmt.Errorf("line %d: this is not a kubeconfig, whose kind is Config", kind.Line)
 	}
 	for _, list := range []string{clusterList, contextList, userList} {
@@ -88,12 +97,12 @@ func parseFile(path string, data []byte) (*File, error) {
 }
 
 func (f *File) index(list string) error {
-	items := valueOf(f.document.root, list)
+	items := yamldoc.ValueOf(f.document.Root(), list)
 	if items == nil {
 		return nil
 	}
 	for _, item := range items.Content {
-		name := valueOf(item, "name")
+		name := yamldoc.ValueOf(item, "name")
 		if name == nil {
 			continue
 		}
@@ -109,29 +118,34 @@ func (f *File) index(list string) error {
 // update applies change to the body of the named item, such as a user's "user", adding the item if need be.
 func (f *File) update(list, name string, change func(body *yaml.Node)) {
 	bodyKey := list[:len(list)-1]
-	changeItem := func(item *yaml.Node) { change(mappingAt(item, bodyKey)) }
+	changeItem := func(item *yaml.Node) { change(yamldoc.MappingAt(item, bodyKey)) }
 	if item := f.items[itemKey{list, name}]; item != nil {
-		f.document.changeItem(list, item, changeItem)
+		f.document.ChangeItem(list, item, changeItem)
 		return
 	}
-	if len(f.document.root.Content) == 0 {
-		f.document.setString("apiVersion", "v1")
-		f.document.setString("kind", "Config")
+	if len(f.document.Root().Content) == 0 {
+		f.document.SetString("apiVersion", "v1")
+		f.document.SetString("kind", "Config")
 	}
 	item := &yaml.Node{Kind: yaml.MappingNode}
-	setString(item, "name", name)
+	yamldoc.SetString(item, "name", name)
 	changeItem(item)
 	f.items[itemKey{list, name}] = item
-	f.document.appendItem(list, item)
+	f.document.AppendItem(list, item)
+}
+
+func (f *File) remove(list, name string) {
+	f.document.RemoveItem(list, f.items[itemKey{list, name}])
+	delete(f.items, itemKey{list, name})
 }
 
 // encode returns the file's new bytes, in the encoding and with the line ends that it had.
 func (f *File) encode() ([]byte, error) {
-	text, err := f.document.encode()
+	text, err := f.document.Encode()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := parseFile(f.Path, []byte(text)); err != nil {
+	if _, err := parseText(f.Path, text); err != nil {
 		return nil, fmt.Errorf("the edited file would not parse: %w", err)
 	}
 	return userfile.EncodeLike(f.original, text), nil

@@ -1,6 +1,7 @@
 package kubeconfig
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -11,25 +12,33 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 	"pgregory.net/rapid"
 
-	"github.com/kube-cred/kube-cred/internal/seeded"
-	"github.com/kube-cred/kube-cred/internal/userfile"
+	"github.com/kube-cred/kube-cred/internal/sys/userfile"
+	"github.com/kube-cred/kube-cred/test/seeded"
 )
 
 func entryNamed(name string) Entry {
 	return Entry{
-		ClusterName: name, UserName: name, ContextName: name, Server: "https://new.example.com", CA: "ca",
+		ClusterID: "id", ClusterName: name, UserName: name, ContextName: name, Server: "https://new.example.com", CA: "ca",
 		Exec: Exec{APIVersion: "client.authentication.k8s.io/v1", Command: "kube-cred", Args: []string{"--flag", name}, InteractiveMode: "Never"},
 	}
 }
 
-// put returns the text after a Put, or the error of a file that does not parse.
-func put(text string, entry Entry) (string, error) {
+func load(text string) (*Config, *File, error) {
 	file, err := parseFile("config", []byte(text))
 	if err != nil {
-		return "", err
+		return nil, nil, err
 	}
 	config := &Config{Clusters: map[string]Defined[Cluster]{}, Contexts: map[string]Defined[Context]{}, Users: map[string]Defined[User]{}}
 	config.add(file)
+	return config, file, nil
+}
+
+// put returns the text after a Put, or the error of a file that does not parse.
+func put(text string, entry Entry) (string, error) {
+	config, file, err := load(text)
+	if err != nil {
+		return "", err
+	}
 	config.Put(entry)
 	config.UseContext(entry.ContextName)
 	data, err := file.encode()
@@ -42,7 +51,7 @@ func checkPut(before, after string, entry Entry) error {
 	if err != nil {
 		return nil //nolint:nilerr // There is nothing to compare with.
 	}
-	current, err := clientcmd.Load([]byte(after))
+	current, err := clientcmd.Load([]byte(userfile.Text([]byte(after))))
 	if err != nil {
 		return err
 	}
@@ -141,6 +150,12 @@ var unusualFiles = []string{
 	"users:\n- name: b\n  user:\n    token: |\n      t\n      # not a comment\n",
 	"users:\n- name: a\n  user: &shared {}\n- name: b\n  user: *shared\n- name: c\n  user:\n    token: >\n      folded \\\n        and indented\n",
 	"  users:\n  - name: a\n    user:\n", "users:\n- null\n- name: a\n  user: null\n",
+	// kubectl takes the later of two keys.
+	"users:\n- name: b\n  user: {token: hidden} # kept\nusers:\n- name: c\n  user: {token: t}\n",
+	"users:\n- name: b\n  user: {token: hidden} # kept\nusers: []\ncurrent-context: x\ncurrent-context: z\n",
+	"users:\n- name: z\n  name: a\n  user:\n    token: hidden\n    token: t\n",
+	`{"users": [{"name": "a", "user": {"token": "t"}}], "users": [{"name": "b", "user": {"token": "t", "token": "u"}}]}`,
+	"clusters:\n- name: a\n  cluster:\n    extensions:\n    - {name: other, extension: {id: [1]}}\n",
 }
 
 func TestUnusualFiles(t *testing.T) {
@@ -150,7 +165,7 @@ func TestUnusualFiles(t *testing.T) {
 			err = checkPut(before, after, entryNamed("a"))
 		}
 		_, comment, _ := strings.Cut(before, "# ")
-		if comment, _, _ = strings.Cut(comment, "\n"); err != nil || !strings.Contains(after, comment) || isJSON(before) != isJSON(after) {
+		if comment, _, _ = strings.Cut(comment, "\n"); err != nil || !strings.Contains(after, comment) || json.Valid([]byte(before)) != json.Valid([]byte(after)) {
 			t.Errorf("%v\n%s\nbecame\n%s", err, before, after)
 		}
 	}
@@ -161,9 +176,47 @@ func FuzzPut(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, before string) {
-		if after, err := put(before, entryNamed("a")); err == nil {
-			if err := checkPut(before, after, entryNamed("a")); err != nil {
-				t.Errorf("%v\n%q\nbecame\n%q", err, before, after)
+		// A file may be refused when it is read. Once both we and client-go have read it, the edit must work.
+		_, _, ourErr := load(before)
+		if _, theirErr := clientcmd.Load([]byte(userfile.Text([]byte(before)))); ourErr != nil || theirErr != nil {
+			t.Skip()
+		}
+		after, err := put(before, entryNamed("a"))
+		if err == nil {
+			err = checkPut(before, after, entryNamed("a"))
+		}
+		if err != nil {
+			t.Errorf("%v\n%q\nbecame\n%q", err, before, after)
+		}
+	})
+}
+
+func TestRemovingAnItemChangesNothingElse(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		before, kept := drawFile(t, "a")
+		_, file, err := load(before)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, list := range []string{clusterList, contextList, userList} {
+			if file.items[itemKey{list, "a"}] != nil {
+				file.remove(list, "a")
+			}
+		}
+		after, err := file.encode()
+		if err != nil {
+			t.Fatalf("%v\n%s", err, before)
+		}
+		want, _ := clientcmd.Load([]byte(before))
+		delete(want.Clusters, "a")
+		delete(want.Contexts, "a")
+		delete(want.AuthInfos, "a")
+		if got, err := clientcmd.Load(after); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%v\n%s\nbecame\n%s", err, before, after)
+		}
+		for _, part := range kept {
+			if !strings.Contains(string(after), part) {
+				t.Fatalf("lost %q:\n%s\nbecame\n%s", part, before, after)
 			}
 		}
 	})
@@ -175,13 +228,16 @@ func TestBadFilesAreRefusedWithTheLineAndNoContent(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 	}
 	var wide strings.Builder
-	for i := range maxKeys + 1 {
+	for i := range 1001 {
 		fmt.Fprintf(&wide, "k%d: secret\n", i)
 	}
 	for _, c := range []struct{ text, want string }{
 		{"a: 1\nusers: secret\n", "line 2: a value has the wrong type"},
 		{"a: 1\n\tb: secret\n", "line 2"},
-		{"a: 1\nsecret: 1\nsecret: 2\n", "line 3: a key appears twice"},
+		{"a: &a {b: secret}\nc:\n  <<: *a\n  <<: *a\n", "line 3: << appears twice"},
+		{strings.Repeat("secret: 1\n", 300_001), "limit of 300000 keys and list items"},
+		{"a: [" + strings.Repeat("1,", 300_001) + "]", "limit of 300000 keys and list items"},
+		{`{"a": [` + strings.Repeat("1,", 300_001) + "1]}", "limit of 300000 keys and list items"},
 		{"a: 1\nb: *secret\n", "line 2: a value starts with * but names no anchor"},
 		{"a: 1\nb: secret\xe9\n", "line 2: a character"},
 		{"a: 1\n\nb: secret\x1b\n", "line 3: a character"},
@@ -191,7 +247,7 @@ func TestBadFilesAreRefusedWithTheLineAndNoContent(t *testing.T) {
 		{"users:\n- name: a\n- name: a\n", `line 3: users has a second entry named "a"`},
 		{"{\n\"users\": \"secret\"\n}", "line 2"},
 		{"a: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "limit of 64 levels"},
-		{"a: " + strings.Repeat("[", 1e6), "limit of 64 levels"},
+		{"a: " + strings.Repeat("[", 1e5), "limit of 64 levels"},
 		{`{"a": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}", "limit of 64 levels"},
 		{"a: &a [*a]\n", "limit of 64 levels"},
 		{laughs, "aliases stand for more than the limit"},

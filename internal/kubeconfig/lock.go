@@ -11,7 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/shell"
+	"github.com/gofrs/flock"
+
+	"github.com/kube-cred/kube-cred/internal/sys/atomicfile"
+	"github.com/kube-cred/kube-cred/internal/text/shell"
 	"github.com/kube-cred/kube-cred/pkg/cred"
 )
 
@@ -25,6 +28,8 @@ const (
 // lockSet is kubectl's locks: a file beside each kubeconfig that exists while someone is writing.
 type lockSet struct {
 	held []string
+	// inPlace are locks on kubeconfigs themselves, where no file can be made beside them.
+	inPlace []*flock.Flock
 	// failures says why a file could not be locked, which matters only if it is to be written.
 	failures map[string]error
 }
@@ -59,7 +64,7 @@ func (l *lockSet) take(ctx context.Context, name string) error {
 			l.held = append(l.held, lock)
 			return file.Close()
 		case !errors.Is(err, fs.ErrExist) && !beingDeleted:
-			l.failures[name] = err
+			l.takeInPlace(ctx, name, err)
 			return nil
 		}
 		if info, err := os.Lstat(lock); ctx.Err() != nil || (err == nil && time.Since(info.ModTime()) > staleAfter) {
@@ -67,6 +72,20 @@ func (l *lockSet) take(ctx context.Context, name string) error {
 				WithHint("if no kubectl or kube-cred is writing to it, one was killed; remove the lock with: %s", shell.Join("rm", lock))
 		}
 		time.Sleep(rand.N(lockPoll))
+	}
+}
+
+// takeInPlace keeps our own processes apart on a file in a closed folder, where kubectl cannot write at all.
+func (l *lockSet) takeInPlace(ctx context.Context, name string, lockFileErr error) {
+	l.failures[name] = lockFileErr
+	// A lock on Windows would keep us from reading the file too.
+	if !atomicfile.CannotReplace(lockFileErr) || runtime.GOOS == "windows" || !(&File{Path: name}).Writable() || name != resolve(name) {
+		return
+	}
+	lock := flock.New(name, flock.SetFlag(os.O_WRONLY))
+	if locked, _ := lock.TryLockContext(ctx, lockPoll); locked {
+		l.inPlace = append(l.inPlace, lock)
+		delete(l.failures, name)
 	}
 }
 
@@ -78,5 +97,8 @@ func (l *lockSet) release() {
 	for _, lock := range l.held {
 		_ = os.Remove(lock)
 	}
-	l.held = nil
+	for _, lock := range l.inPlace {
+		_ = lock.Unlock()
+	}
+	l.held, l.inPlace = nil, nil
 }

@@ -20,12 +20,19 @@ type Cluster struct {
 	TLSServerName string `yaml:"tls-server-name"`
 	Insecure      bool   `yaml:"insecure-skip-tls-verify"`
 	ProxyURL      string `yaml:"proxy-url"`
+	Origin        origin `yaml:"extensions"`
 }
 
 // IsProxyURL reports whether clients take an address as a cluster's proxy-url.
 func IsProxyURL(address string) bool {
 	parsed, err := url.Parse(address)
 	return err == nil && parsed.Host != "" && slices.Contains([]string{"http", "https", "socks5"}, parsed.Scheme)
+}
+
+// IsServerURL reports whether clients would send a credential to an address. It holds no password, which messages would show.
+func IsServerURL(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Scheme == "https" && parsed.Hostname() != "" && parsed.User == nil && parsed.RawQuery+parsed.Fragment == ""
 }
 
 // Context pairs a cluster with a user.
@@ -58,6 +65,17 @@ func (u User) StaticCredential() string {
 		if field.value != "" {
 			return field.name
 		}
+	}
+	return ""
+}
+
+// Command returns the program that the user's plugin or auth-provider runs, or "".
+func (u User) Command() string {
+	switch {
+	case u.Exec != nil:
+		return u.Exec.Command
+	case u.AuthProvider != nil:
+		return u.AuthProvider.Config["cmd-path"]
 	}
 	return ""
 }
@@ -100,11 +118,20 @@ func Program(command string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 }
 
+// ShownProgram is [Program] for a message. It leaves out any arguments that were put in the command, which may hold a secret.
+func ShownProgram(command string) string {
+	command, _, _ = strings.Cut(command, " -")
+	name, _, _ := strings.Cut(Program(command), " ")
+	return name
+}
+
 // Defined is an entry and the file that defines it.
 type Defined[T Cluster | Context | User] struct {
 	Name  string
 	Value T
 	File  *File
+	// Hides are the later files that define the same name, which clients pass over.
+	Hides []*File
 }
 
 // Resolve makes a path in the entry absolute, as clients do: relative to its file.

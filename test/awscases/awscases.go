@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 // Case is one set-up.
@@ -85,6 +85,10 @@ func All() []Case {
 		{Name: "a missing AWS_PROFILE beside keys", env: append([]string{"AWS_PROFILE=gone"}, aliceKeys...)},
 		{Name: "expired keys", env: append([]string{"AWS_CREDENTIAL_EXPIRATION=2020-01-01T00:00:00Z"}, aliceKeys...)},
 		{Name: "a profile without credentials", Signer: machine, env: []string{"AWS_PROFILE=b"}, config: "[profile b]\noutput = json\n"},
+		{Name: "a services section that is missing", config: "[default]\nservices = gone\n{alice}"},
+		{Name: "a FIPS region", Signer: alice, env: append([]string{"AWS_REGION=us-east-1-fips"}, aliceKeys...)},
+		{Name: "an expiry with a named zone", Signer: alice, env: append([]string{"AWS_CREDENTIAL_EXPIRATION=2099-01-01 00:00:00 UTC"}, aliceKeys...)},
+		{Name: "a home that is no folder", Signer: alice, env: append([]string{"HOME=/dev/null"}, aliceKeys...)},
 		{Name: "a process that is missing", config: "[default]\ncredential_process = no-such-program\n"},
 	}
 }

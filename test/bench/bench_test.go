@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
 	"github.com/kube-cred/kube-cred/pkg/cred"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func TestMain(m *testing.M) { sandbox.MainIsolated(m) }
@@ -30,7 +31,10 @@ func BenchmarkGetToken(b *testing.B) {
 			fillCache(home, entries)
 			name := fmt.Sprintf("kube-cred %s %%s, %d entries", provider.Name, entries)
 			commands = append(commands,
-				&command{name: fmt.Sprintf(name, "hit"), box: home, words: words, runs: fastRuns},
+				// The first hit after a miss writes the record that the others replay.
+				&command{name: fmt.Sprintf(name, "hit"), box: home, words: words, runs: fastRuns, prepare: func() { home.Run(words[1:]...).OK() }},
+				// Nothing is recorded under --verbose.
+				&command{name: fmt.Sprintf(name, "ordinary hit"), box: home, words: append(slices.Clip(words), "--verbose"), runs: fastRuns / 3},
 				&command{name: fmt.Sprintf(name, "miss"), box: home, words: append(words, "--refresh"), runs: fastRuns / 3})
 		}
 	}

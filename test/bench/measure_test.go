@@ -13,7 +13,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 // Runs in each round.
@@ -30,6 +30,7 @@ type command struct {
 	prepare func()
 
 	seconds  []float64
+	cpu      []float64
 	peak     int
 	requests int
 }
@@ -47,11 +48,13 @@ func compare(b *testing.B, commands []*command) {
 	}
 	b.ReportMetric(0, "ns/op")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "\nCOMMAND\tMEDIAN ms\tPEAK MB\tREQUESTS PER RUN\tRUNS")
+	_, _ = fmt.Fprintln(table, "\nCOMMAND\tMEDIAN ms\tCPU ms\tPEAK MB\tREQUESTS PER RUN\tRUNS")
 	for _, c := range commands {
 		slices.Sort(c.seconds)
+		slices.Sort(c.cpu)
 		runs := len(c.seconds)
-		_, _ = fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%d\n", c.name, c.seconds[runs/2]*1e3, float64(c.peak)/1e6, float64(c.requests)/float64(runs), runs)
+		_, _ = fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.1f\t%.1f\t%d\n",
+			c.name, c.seconds[runs/2]*1e3, c.cpu[len(c.cpu)/2]*1e3, float64(c.peak)/1e6, float64(c.requests)/float64(runs), runs)
 	}
 	_ = table.Flush()
 }
@@ -66,11 +69,14 @@ func (c *command) measure() {
 		"--shell=none", "--style=none", "--runs", strconv.Itoa(c.runs), "--export-json=-", shellquote.Join(c.words...)).OK().Stdout
 	var report struct {
 		Results [1]struct {
-			Times  []float64
-			Memory []int `json:"memory_usage_byte"`
+			Times []float64
+			// The means of the round.
+			User, System float64
+			Memory       []int `json:"memory_usage_byte"`
 		}
 	}
 	c.box.Must(json.Unmarshal([]byte(output), &report))
 	c.seconds, c.peak = append(c.seconds, report.Results[0].Times...), max(c.peak, slices.Max(report.Results[0].Memory))
+	c.cpu = append(c.cpu, report.Results[0].User+report.Results[0].System)
 	c.requests += len(c.box.Cloud.Requests("")) - before
 }

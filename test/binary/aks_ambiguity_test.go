@@ -5,8 +5,8 @@ package binary
 import (
 	"testing"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func TestTwoClientsThatFitALoginAreNotGuessedBetween(t *testing.T) {

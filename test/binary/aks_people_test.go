@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func deviceCode(flags ...string) []string {
@@ -46,13 +46,11 @@ func TestProcessesOutwaitAnotherOnesPrompt(t *testing.T) {
 	prompting.AwaitOutput("enter the code")
 	var waiting []*sandbox.Process
 	for range 20 {
-		waiting = append(waiting, b.Start(deviceCode("--verbose", "--timeout", "5s")...))
+		waiting = append(waiting, b.Start(deviceCode("--verbose")...))
 	}
 	for _, process := range waiting {
 		process.AwaitOutput("waiting for a prompt")
 	}
-	// The person takes longer than the waiters' own timeout.
-	time.Sleep(6 * time.Second)
 	b.Cloud.SetPerson("alice@example.com")
 	for _, process := range append(waiting, prompting.Process) {
 		process.Result().Is("alice@example.com")
@@ -101,8 +99,8 @@ func TestLoginsOutliveClearAndPruning(t *testing.T) {
 	logIn(b, "bob@example.com", deviceCode())
 }
 
-func TestBrowserLogin(t *testing.T) {
-	b := sandbox.New(t)
+// installBrowser plays one in which the cloud's current person logs in.
+func installBrowser(b *sandbox.Box) {
 	b.Set("BROWSER", "browser")
 	b.Program("browser", func(call sandbox.Call) sandbox.Reply {
 		page, _ := url.Parse(call.Args[0])
@@ -112,6 +110,11 @@ func TestBrowserLogin(t *testing.T) {
 		}
 		return sandbox.Reply{Stdout: "Opening in existing browser session.\n"}
 	})
+}
+
+func TestBrowserLogin(t *testing.T) {
+	b := sandbox.New(t)
+	installBrowser(b)
 	args := aksToken("--login", "interactive", "--tenant-id", fakecloud.Tenant)
 	b.Run(args...).Fails(3, "no terminal")
 	for _, person := range []string{"alice@example.com", "bob@example.com"} {

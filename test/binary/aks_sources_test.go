@@ -16,8 +16,8 @@ import (
 
 	"software.sslmate.com/src/go-pkcs12"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 type azAccount struct {
@@ -95,6 +95,15 @@ func managedSource(name string, choose func(b *sandbox.Box, id string) (flags []
 	}}
 }
 
+// platformSource is a managed identity that the platform chooses.
+func platformSource(name string, variables func(*fakecloud.Cloud) map[string]string) source {
+	return managedSource(name, func(b *sandbox.Box, id string) []string {
+		b.Cloud.SetManagedIdentities(id)
+		b.SetAll(variables(b.Cloud))
+		return []string{"--login", "msi"}
+	})
+}
+
 func aksSources() []source {
 	type (
 		box = *sandbox.Box
@@ -165,6 +174,13 @@ func aksSources() []source {
 		managedSource("for azurerm", func(b box, id string) []string {
 			b.Set("ARM_USE_MSI", "true", "ARM_CLIENT_ID", id, "ARM_MSI_ENDPOINT", b.Cloud.LocalURL()+fakecloud.IMDSPath)
 			return nil
+		}),
+		platformSource("in Cloud Shell", (*fakecloud.Cloud).CloudShellEnv),
+		platformSource("in Service Fabric", (*fakecloud.Cloud).ServiceFabricEnv),
+		managedSource("in Machine Learning", func(b box, id string) []string {
+			b.SetAll(b.Cloud.MachineLearningEnv())
+			b.Set("DEFAULT_IDENTITY_CLIENT_ID", id)
+			return []string{"--login", "msi"}
 		}),
 		{name: "aks az login", become: func(b box, name string) (string, []string) {
 			logInToAz(b, newAzAccount(name+"@example.com", fakecloud.Subscription))

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func TestAKSAutoFollowsAzurerm(t *testing.T) {
@@ -99,15 +99,15 @@ func TestAzFailuresNameTheLoginCommand(t *testing.T) {
 	b.Run(aksToken("--login", "azurecli", "-t", fakecloud.Tenant)...).Fails(3, "log in with: az login --tenant "+fakecloud.Tenant)
 }
 
-// azidentity kills az after ten seconds.
-func TestASlowAzIsWaitedFor(t *testing.T) {
+func TestAzIsWaitedForUntilOurOwnTimeout(t *testing.T) {
 	b := sandbox.New(t)
 	b.Program("az", func(call sandbox.Call) sandbox.Reply {
-		time.Sleep(15 * time.Second)
+		time.Sleep(time.Second)
 		token, expiry := b.Cloud.EntraToken("alice", fakecloud.Tenant, call.Flag("--resource"))
 		return sandbox.Reply{Stdout: fmt.Sprintf(`{"accessToken": %q, "expiresOn": %q}`, token, expiry.UTC().Format("2006-01-02 15:04:05.000000"))}
 	})
 	b.Set("TZ", "UTC")
+	b.Run(aksToken("--login", "azurecli", "--timeout", "500ms")...).Fails(5, "no answer within 500ms")
 	b.WantUser("alice", aksToken("--login", "azurecli")...)
 }
 
@@ -134,7 +134,7 @@ func TestKubeloginArgumentsWorkOrAreRefusedByName(t *testing.T) {
 		"--token-cache-dir", u.Path("theirs"), "--legacy=false", "--timeout", "30s", "--disable-environment-override")...)
 	sandbox.WantEqual(t, "the count of entries in --token-cache-dir", len(u.Glob("theirs/kube-cred-tokens/*.json")), 1)
 	for name, flags := range map[string][]string{
-		"--legacy": {"--legacy"}, "--pop-enabled": {"--pop-enabled"}, "ropc": {"--login", "ropc"}, "--password": {"--password", fakecloud.Secret()},
+		"--legacy": {"--legacy"}, "ropc": {"--login", "ropc"}, "--password": {"--password", fakecloud.Secret()},
 	} {
 		u.Run(aksToken(flags...)...).Fails(2, name, "not supported")
 	}

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func cacheEntries(b *sandbox.Box) []string { return b.Glob(b.CacheDir() + "/kube-cred-tokens/*.json") }
@@ -69,8 +69,9 @@ func wantPrivateCache(b *sandbox.Box) {
 	}))
 }
 
-func TestAHitWritesNothing(t *testing.T) {
+func TestHitsAfterTheFirstWriteNothing(t *testing.T) {
 	onEveryCloud(t, func(t *testing.T, u user) {
+		u.Do("get-token").Is(u.Username)
 		u.Do("get-token").Is(u.Username)
 		wantPrivateCache(u.Box)
 		before := snapshot(u.Box, u.Home)
@@ -170,11 +171,13 @@ func TestAValidTokenIsServedThroughAnOutageButNotAfterARefusal(t *testing.T) {
 		u.Cloud.Break(u.Provider.TokenRoute, fakecloud.Throttle(time.Hour), fakecloud.Always)
 		u.WantUser(u.Username, u.Args("get-token")...)
 
+		// Renewals pause for a while after that.
+		shiftCache(u.Box, -time.Minute)
 		ageUntilStale(u.Box)
 		u.Cloud.Break(u.Provider.TokenRoute, fakecloud.Echo(http.StatusForbidden), fakecloud.Always)
 		u.Do("get-token").Fails(4)
 		u.Cloud.Break(u.Provider.TokenRoute, fakecloud.Throttle(time.Hour), fakecloud.Always)
-		u.Do("get-token").Fails(5, "429")
+		u.Do("get-token", "--refresh").Fails(5, "429")
 	})
 }
 

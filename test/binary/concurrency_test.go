@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 // together starts every process before it waits for any.
@@ -82,7 +82,7 @@ func TestAStuckHolderDoesNotStopOthers(t *testing.T) {
 	holder := u.Start(u.Args("get-token")...)
 	u.Await("the holder's request", func() bool { return len(u.Cloud.Requests(u.Provider.TokenRoute)) == 1 })
 	u.Must(holder.Process.Signal(syscall.SIGSTOP))
-	u.Do("get-token", "--timeout", "12s", "--verbose").Is(u.Username).OK("held it for too long")
+	u.Do("get-token", "--verbose").Is(u.Username).OK("held it for too long")
 	u.Must(holder.Process.Kill())
 	holder.Result()
 }

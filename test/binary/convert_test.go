@@ -13,8 +13,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func vendorsKubeconfig(server, ca, role, secret string) string {
@@ -83,7 +83,7 @@ func TestConvertKeepsEachIdentityAndEverythingElse(t *testing.T) {
 			original := save(vendorsKubeconfig(cluster.Server, cluster.CA, u.Flags[1], u.Cloud.AddApplication("app").Secret))
 			u.Write(".kube/config", original)
 
-			u.Run("convert", "--dry-run").OK("-    command: /usr/local/bin/aws", "+    command: kube-cred", `Left user "vault"`, "aws-vault")
+			u.Run("convert", "--dry-run").OK("-    command: /usr/local/bin/aws", "+    command: "+u.Path("bin/kube-cred"), `Left user "vault"`, "aws-vault")
 			sandbox.WantEqual(t, "the file after a dry run", u.Read(".kube/config"), original)
 
 			result := u.Run("convert").OK(`Converted user "eks"`, "--client-secret moved to the entry's env")

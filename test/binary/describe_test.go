@@ -12,15 +12,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func described(b *sandbox.Box, result sandbox.Result) map[string]string {
 	b.T.Helper()
 	var fields map[string]string
 	b.Must(json.Unmarshal([]byte(result.OK().Stdout), &fields))
-	sandbox.WantEqual(b.T, "the fields", strings.Join(slices.Sorted(maps.Keys(fields)), " "), "cluster_ca_certificate exists host name status")
+	sandbox.WantEqual(b.T, "the fields", strings.Join(slices.Sorted(maps.Keys(fields)), " "), "cluster_ca_certificate exists host id name status")
 	return fields
 }
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
 	"github.com/kube-cred/kube-cred/test/awscases"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func tokenURL(b *sandbox.Box, result sandbox.Result) *url.URL {

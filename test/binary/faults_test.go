@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 const webPage = "<!DOCTYPE html><html><body>Sign in to the hotel's network</body></html>"
 
-func TestPassingFailuresAreRetried(t *testing.T) {
+func TestTransientFailuresAreRetried(t *testing.T) {
 	onEveryCloud(t, func(_ *testing.T, u user) {
 		faults := []fakecloud.Fault{
 			fakecloud.Reset, fakecloud.Throttle(0), fakecloud.Answer(http.StatusServiceUnavailable, ""), fakecloud.Answer(http.StatusBadGateway, webPage),
@@ -40,7 +40,7 @@ func TestACloudThatDoesNotAnswerGivesExitFive(t *testing.T) {
 		u.Do("get-token", "--timeout", "1s").Fails(5, "no answer within 1s", "--timeout")
 		for want, fault := range map[string]fakecloud.Fault{"cannot reach": fakecloud.Reset, "captive portal": fakecloud.Answer(http.StatusOK, webPage)} {
 			u.Cloud.Break(u.Provider.TokenRoute, fault, fakecloud.Always)
-			u.Do("get-token").Fails(5, want)
+			u.Do("get-token", "--refresh").Fails(5, want)
 		}
 		u.Set("HTTPS_PROXY", "http://user:"+fakecloud.Secret()+"@127.0.0.1:1")
 		u.Do("get-token").Fails(5, "proxy")

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 const adcFile = ".config/gcloud/application_default_credentials.json"
@@ -61,6 +61,15 @@ func jobURLSource(b *sandbox.Box, subject string) string {
 
 func impersonationURL(account string) string {
 	return "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/" + account + ":generateAccessToken"
+}
+
+// certificateFederation saves a subject's certificate, and returns the federation file that uses it.
+func certificateFederation(b *sandbox.Box, subject string) string {
+	pair := b.Cloud.CA.Client(fakecloud.NewECKey(), subject)
+	b.Write(".config/gcloud/certificate_config.json", fmt.Sprintf(`{"cert_configs": {"workload": {"cert_path": %q, "key_path": %q}}}`,
+		b.Write("cert.pem", pair.CertificatePEM()), b.Write("key.pem", pair.KeyPEM())))
+	return fakecloud.With(fakecloud.FederationFile(`{"certificate": {"use_default_certificate_config": true}}`),
+		"subject_token_type", "urn:ietf:params:oauth:token-type:mtls", "token_url", "https://sts.mtls.googleapis.com/v1/token")
 }
 
 func gkeSources() []source {
@@ -117,13 +126,23 @@ func gkeSources() []source {
 			b.Write(adcFile, fakecloud.With(file, "subject_token_type", "urn:ietf:params:aws:token-type:aws4_request"))
 			return fakecloud.PoolPrincipal(keys.ARN), gkeToken()
 		}},
+		{name: "gke federation aws instance", askedEachTime: true, become: func(b *sandbox.Box, name string) (string, []string) {
+			metadata := b.Cloud.LocalURL() + "/latest/"
+			file := fakecloud.FederationFile(fmt.Sprintf(`{"environment_id": "aws1", "imdsv2_session_token_url": %q, "region_url": %q, "url": %q}`,
+				metadata+"api/token", metadata+"meta-data/placement/availability-zone/", metadata+"meta-data/iam/security-credentials/"))
+			b.Write(adcFile, fakecloud.With(file, "subject_token_type", "urn:ietf:params:aws:token-type:aws4_request"))
+			return fakecloud.PoolPrincipal(b.Cloud.SetAWSMachineRole(name)), gkeToken()
+		}},
 		{name: "gke federation x509", become: func(b *sandbox.Box, name string) (string, []string) {
-			pair := b.Cloud.CA.Client(fakecloud.NewECKey(), name)
-			b.Write(".config/gcloud/certificate_config.json", fmt.Sprintf(`{"cert_configs": {"workload": {"cert_path": %q, "key_path": %q}}}`,
-				b.Write("cert.pem", pair.CertificatePEM()), b.Write("key.pem", pair.KeyPEM())))
-			b.Write(adcFile, fakecloud.With(fakecloud.FederationFile(`{"certificate": {"use_default_certificate_config": true}}`),
-				"subject_token_type", "urn:ietf:params:oauth:token-type:mtls", "token_url", "https://sts.mtls.googleapis.com/v1/token"))
+			b.Write(adcFile, certificateFederation(b, name))
 			return fakecloud.PoolPrincipal(name), gkeToken()
+		}},
+		{name: "gke federation x509 into a service account", become: func(b *sandbox.Box, name string) (string, []string) {
+			account := fakecloud.ServiceAccount(name)
+			b.Cloud.AllowImpersonation(fakecloud.PoolPrincipal("job"), account)
+			address := strings.Replace(impersonationURL(account), ".googleapis", ".mtls.googleapis", 1)
+			b.Write(adcFile, fakecloud.With(certificateFederation(b, "job"), "service_account_impersonation_url", address))
+			return account, gkeToken()
 		}},
 		{name: "gke federation into a service account", become: func(b *sandbox.Box, name string) (string, []string) {
 			account := fakecloud.ServiceAccount(name)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func TestMain(m *testing.M) { sandbox.Main(m) }

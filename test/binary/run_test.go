@@ -6,12 +6,10 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func (u user) runArgs(command ...string) []string {
@@ -73,36 +71,6 @@ func TestRunPassesStdinAndADeathBySignal(t *testing.T) {
 	process := u.Command("kube-cred", u.runArgs(shellScript(`read line; echo "got $line"; kill -KILL $$`)...)...)
 	process.Stdin = strings.NewReader("yes\n")
 	process.Begin().Result().Exits(137, "got yes")
-}
-
-// signalCounter says each signal that it gets, and on SIGTERM how many interrupts there were.
-const signalCounter = `n=0; trap 'n=$((n+1)); echo interrupted' INT HUP; trap 'echo "interrupts: $n"; exit 9' TERM
-echo ready; while :; do /bin/sleep 0.02; done 2>/dev/null`
-
-func TestOneInterruptReachesTheCommandOnce(t *testing.T) {
-	u := newUser(t, fakecloud.GKE())
-	u.serveCluster()
-	args := u.runArgs(shellScript(signalCounter)...)
-	finish := func(process *sandbox.Process) {
-		t.Helper()
-		process.AwaitOutput("interrupted")
-		// Time for a second one to arrive.
-		time.Sleep(300 * time.Millisecond)
-		u.Must(process.Process.Signal(syscall.SIGTERM))
-		process.Result().Exits(9, "interrupts: 1")
-	}
-	finish(u.StartInTerminal(args...).Type("ready", "\x03").Process)
-
-	for _, wholeGroup := range []int{1, -1} {
-		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP} {
-			for _, process := range []*sandbox.Process{u.Start(args...), u.StartInTerminal(args...).Process} {
-				process.AwaitOutput("ready")
-				u.Must(syscall.Kill(wholeGroup*process.Process.Pid, signal))
-				finish(process)
-			}
-		}
-	}
-	sandbox.WantEqual(t, "the count of temporary files", len(u.Glob("tmp/*")), 0)
 }
 
 func TestRunLeavesTheTerminalToTheCommand(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 // source is one way of logging in. Called again with another name, become changes the identity in place.
@@ -85,7 +85,10 @@ func TestNoSourceLeaksASecretWhenItFails(t *testing.T) {
 		b.Run(args...).OK()
 		var routes []string
 		for _, request := range b.Cloud.Requests("") {
-			routes = append(routes, request.Name)
+			// Other sources ask the instance only for a region, and can do without.
+			if request.Name != "imds" || s.name == "eks instance" {
+				routes = append(routes, request.Name)
+			}
 		}
 		slices.Sort(routes)
 

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/fleet"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/text/plain"
+	"github.com/kube-cred/kube-cred/pkg/cred"
+)
+
+type listing struct {
+	Clusters []map[string]string `json:"clusters"`
+	Failures []listingFailure    `json:"failures"`
+}
+
+type listingFailure struct {
+	Scope   string `json:"scope"`
+	Message string `json:"message"`
+}
+
+func (a *app) listCommand(info cloud.Info) *cobra.Command {
+	var output string
+	command := a.action(&cobra.Command{
+		Use: listVerb, Short: "List the clusters", Example: example(info, listVerb, "") + "\n" + example(info, listVerb, info.FleetExample+" -o json"),
+		Long: "List the clusters. If one scope fails, the rest are still listed, and the exit\ncode is that failure's.",
+	}, func(ctx context.Context) error { return a.list(ctx, output) })
+	bind(command, cloud.Table{outputFlag(&output, "table", "json")})
+	a.bindVerb(command, info, cloud.List)
+	return command
+}
+
+func (a *app) survey(ctx context.Context, complete bool) (cloud.Lister, fleet.Fleet, error) {
+	lister, canList := a.call.Cloud.(cloud.Lister)
+	if !canList {
+		return nil, fleet.Fleet{}, cred.Errorf(cred.Usage, "this cloud cannot list its clusters")
+	}
+	runtime, _ := a.runtime(true)
+	scopes, err := lister.Scopes(ctx, runtime)
+	if err != nil {
+		return nil, fleet.Fleet{}, err
+	}
+	ctx, progress := a.startProgress(ctx)
+	defer progress.clear()
+	progress.show(fmt.Sprintf("listing: 0 of %d scopes", len(scopes)))
+	found := fleet.Survey{Scopes: scopes, Complete: complete, Progress: func(done, clusters int) {
+		progress.show(fmt.Sprintf("listing: %d of %d scopes, %d clusters", done, len(scopes), clusters))
+	}}.Run(ctx)
+	// After a timeout what was found still counts. After an interrupt the user wants nothing done.
+	if cause := context.Cause(ctx); cause != nil && cred.KindOf(cause) != cred.Unavailable {
+		return nil, fleet.Fleet{}, cause
+	}
+	return lister, found, nil
+}
+
+func (a *app) list(ctx context.Context, output string) error {
+	_, found, err := a.survey(ctx, false)
+	if err != nil {
+		return err
+	}
+	reply := listing{Clusters: []map[string]string{}, Failures: []listingFailure{}}
+	for _, cluster := range found.Clusters {
+		reply.Clusters = append(reply.Clusters, fleet.Fields(cluster))
+	}
+	for _, failure := range found.Failures {
+		reply.Failures = append(reply.Failures, listingFailure{a.scrub(failure.Scope), a.scrub(failure.Err.Error())})
+	}
+	switch {
+	case output == "json":
+		err = printJSON(a, reply)
+	case len(reply.Clusters) > 0:
+		err = a.print(formatClusters(reply.Clusters))
+	case len(reply.Failures) == 0:
+		a.note("no clusters found")
+	}
+	return cmp.Or(err, a.reportFailures(found.Failures))
+}
+
+func formatClusters(clusters []map[string]string) string {
+	columns := slices.Concat([]string{"name", "location", "status"}, slices.DeleteFunc(fleet.ScopeFields(), func(field string) bool {
+		return !slices.ContainsFunc(clusters, func(cluster map[string]string) bool { return cluster[field] != "" })
+	}))
+	rows := [][]string{strings.Fields(strings.ToUpper(strings.ReplaceAll(strings.Join(columns, " "), "Group", "-group")))}
+	for _, cluster := range clusters {
+		var row []string
+		for _, column := range columns {
+			row = append(row, cluster[column])
+		}
+		rows = append(rows, row)
+	}
+	return formatTable(rows)
+}
+
+// reportFailures prints all but the first failure, which it returns: that one gives the exit code and the hint.
+func (a *app) reportFailures(failures []fleet.Failure) error {
+	if len(failures) == 0 {
+		return nil
+	}
+	for _, failure := range failures[1:] {
+		a.note("error: " + failure.Scope + ": " + failure.Err.Error())
+		if hint := cred.HintOf(failure.Err); hint != "" && hint != cred.HintOf(failures[0].Err) && !errors.Is(failure.Err, cred.ErrNoTerminal) {
+			a.note("hint: " + hint)
+		}
+	}
+	return fmt.Errorf("%s: %w", failures[0].Scope, failures[0].Err)
+}
+
+func (a *app) writeFleet(ctx context.Context, options kubeconfigOptions) error {
+	paths, err := kubeconfig.Paths(a.env(), options.path)
+	if err != nil {
+		return err
+	}
+	// A broken kubeconfig is found before any prompt or request.
+	before, err := kubeconfig.Load(paths)
+	if err != nil {
+		return err
+	}
+	lister, found, err := a.survey(ctx, true)
+	if err != nil {
+		return err
+	}
+	sync := fleet.Sync{
+		Cloud: a.call.Cloud.Info().Name, Lister: lister, Merger: a.merger(options), Settings: &a.settings,
+		AliasTemplate: options.aliasTemplate, ProxyURL: options.proxyURL,
+	}
+	if err := sync.Name(found.Clusters); err != nil {
+		return err
+	}
+	if options.prune {
+		sync.FindGone(ctx, found, before)
+	}
+	var outcome fleet.Outcome
+	err = a.editKubeconfig(ctx, paths, options.dryRun, func(config *kubeconfig.Config) (backUp bool, err error) {
+		outcome, err = sync.Apply(config)
+		return outcome.NeedsBackup, err
+	})
+	if err != nil {
+		return err
+	}
+	a.warn(slices.Concat(found.Unready, outcome.Warnings)...)
+	return cmp.Or(a.print(formatOutcome(outcome, options.dryRun)), a.reportFailures(found.Failures))
+}
+
+func formatOutcome(outcome fleet.Outcome, dryRun bool) string {
+	var text strings.Builder
+	for _, kind := range []struct {
+		done, planned string
+		contexts      []string
+	}{{"Added", "Would add", outcome.Added}, {"Changed", "Would change", outcome.Updated}, {"Pruned", "Would prune", outcome.Pruned}} {
+		verb := kind.done
+		if dryRun {
+			verb = kind.planned
+		}
+		for _, context := range kind.contexts {
+			fmt.Fprintf(&text, "%s context %s\n", verb, plain.Printable(context))
+		}
+	}
+	format := "%d added, %d changed, %d pruned, %d unchanged.\n"
+	if dryRun {
+		format = "%d to add, %d to change, %d to prune, %d unchanged. Nothing was written.\n"
+	}
+	fmt.Fprintf(&text, format, len(outcome.Added), len(outcome.Updated), len(outcome.Pruned), outcome.Unchanged)
+	return text.String()
+}

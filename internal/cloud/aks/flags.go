@@ -1,0 +1,135 @@
+package aks
+
+import (
+	"strings"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
+)
+
+// Flags implements [cloud.Cloud].
+func (c *Cloud) Flags(settings *cloud.Settings) cloud.Table {
+	o := &c.options
+	return append(cloud.Table{
+		shared(cloud.Flag{
+			Name: "login", Shorthand: "l", Default: "auto", Traits: cloud.Identity, Value: cloud.Text(&o.Login),
+			Suggest: func() []string { return strings.Fields("auto " + everyLogin) },
+			Usage:   "who we are in Azure, by `method`: auto (default), spn, workloadidentity, azurepipelines, msi, azurecli, azd, devicecode or interactive",
+		}),
+		{
+			Name: "credential", Default: "entra", Traits: cloud.Identity, Value: cloud.Text(&o.Credential),
+			Suggest: func() []string { return []string{"entra", "user", "admin"} },
+			Usage:   "what the cluster is shown, by `kind`: entra, user or admin",
+		},
+		{
+			Name: "cluster-name", Verbs: cloud.OneCluster, Traits: cloud.Single, Value: cloud.Text(&o.ClusterName),
+			Usage: "the cluster's `name` or resource ID; an Entra token needs none",
+		},
+		{
+			Name: "resource-group", Value: cloud.Text(&o.ResourceGroup),
+			Usage: "the cluster's resource `group`; needless where the name is unique in the subscription",
+		},
+		{
+			Name: "resource-manager-endpoint", Value: cloud.Text(&o.ResourceManagerEndpoint),
+			Usage: "the `URL` of Azure Resource Manager",
+		},
+		shared(cloud.Flag{
+			Name: "subscription", Shorthand: "s", Traits: cloud.Identity, Value: cloud.Text(&o.Subscription),
+			Usage: "the cluster's subscription `ID` (ARM_SUBSCRIPTION_ID); it also picks among az's logins",
+		}),
+		{
+			Name: "subscriptions", Verbs: cloud.Fleets, Traits: cloud.Wide, Value: cloud.Names(&c.subscriptions),
+			Usage: "list these `subscriptions`, with commas between",
+		},
+		{
+			Name: "all-subscriptions", Verbs: cloud.Fleets, Traits: cloud.Wide, Value: cloud.Switch(&c.allSubscriptions),
+			Usage: "list every subscription that the identity can see",
+		},
+		{
+			Name: "public-fqdn", Value: cloud.Switch(&o.PublicFQDN).Unwritten(),
+			Usage: "use a private cluster's public name",
+		},
+		shared(cloud.Flag{
+			Name: "tenant-id", Shorthand: "t", Traits: cloud.Identity, Value: cloud.Text(&o.TenantID),
+			Usage: "the Entra tenant's `ID`",
+		}),
+		shared(cloud.Flag{
+			Name: "client-id", Traits: cloud.Identity, Value: cloud.Text(&o.ClientID),
+			Usage: "the `ID` of the application or managed identity",
+		}),
+		shared(cloud.Flag{
+			Name: "server-id", Value: cloud.Text(&o.ServerID),
+			Usage: "the `ID` of the cluster's Entra application (default AKS's own)",
+		}),
+		shared(cloud.Flag{
+			Name: "pop-enabled", HiddenIn: cloud.Lookups | cloud.List, Value: cloud.Switch(&c.popEnabled),
+			Usage: "give a proof-of-possession token, for a cluster connected through Azure Arc",
+		}),
+		shared(cloud.Flag{
+			Name: "pop-claims", HiddenIn: cloud.Lookups | cloud.List, Value: cloud.Text(&o.PoPClaims),
+			Usage: "with --pop-enabled, the `claims`: u= and the cluster's resource ID",
+		}),
+		shared(cloud.Flag{
+			Name: "client-secret", Traits: cloud.Secret, Value: cloud.Text(&o.ClientSecret),
+			Usage: "the application's `secret`",
+		}),
+		shared(cloud.Flag{
+			Name: "client-certificate-password", Traits: cloud.Secret | cloud.MayBeEmpty, Value: cloud.Text(&o.ClientCertificatePassword),
+			Usage: "the PFX file's `password`",
+		}),
+		shared(cloud.Flag{
+			Name: "client-certificate", Traits: cloud.Identity | cloud.Path, Value: cloud.Text(&o.ClientCertificate),
+			Usage: "the application's PEM or PFX `file`",
+		}),
+		shared(cloud.Flag{
+			Name: "federated-token-file", Traits: cloud.Identity | cloud.Path, Value: cloud.Text(&o.FederatedTokenFile),
+			Usage: "the `file` that holds a federated token",
+		}),
+		shared(cloud.Flag{
+			Name: "azure-pipelines-service-connection-id", Traits: cloud.Identity, Value: cloud.Text(&o.ServiceConnectionID),
+			Usage: "the `ID` of an Azure DevOps service connection",
+		}),
+		shared(cloud.Flag{
+			Name: "identity-resource-id", Traits: cloud.Identity, Value: cloud.Text(&o.IdentityResourceID),
+			Usage: "the resource `ID` of a user-assigned managed identity",
+		}),
+		shared(cloud.Flag{
+			Name: "login-hint", Traits: cloud.Identity, Value: cloud.Text(&o.LoginHint),
+			Usage: "the `account` to log in as; each keeps a login of its own",
+		}),
+		shared(cloud.Flag{
+			Name: "redirect-url", Value: cloud.Text(&o.RedirectURL),
+			Usage: "the localhost `URL` that the browser returns to",
+		}),
+		shared(cloud.Flag{
+			Name: "use-azurerm-env-vars", Traits: cloud.Identity, Value: cloud.Switch(&o.ARMVariablesOnly),
+			Usage: "read the ARM_* variables and not their AZURE_* counterparts",
+		}),
+		shared(cloud.Flag{
+			Name: "disable-environment-override", Traits: cloud.Identity, Value: cloud.Switch(&o.IgnoreVariables),
+			Usage: "let no ARM_* or AZURE_* variable choose the identity",
+		}),
+		shared(cloud.Flag{
+			Name: "environment", Shorthand: "e", Value: cloud.Text(&o.Environment),
+			Usage: "the Azure `cloud`: AzurePublicCloud, AzureUSGovernmentCloud, AzureChinaCloud, or another's resource manager URL (ARM_ENVIRONMENT)",
+		}),
+		shared(cloud.Flag{
+			Name: "authority-host", Value: cloud.Text(&o.AuthorityHost),
+			Usage: "the `URL` of Entra ID (AZURE_AUTHORITY_HOST)",
+		}),
+		shared(cloud.Flag{
+			Name: "disable-instance-discovery", Value: cloud.Switch(&o.DisableInstanceDiscovery),
+			Usage: "trust --authority-host without asking Microsoft about it",
+		}),
+
+		shared(cloud.Flag{Name: "token-cache-dir", Value: cloud.Text(&settings.CacheDir).Unwritten()}),
+		cloud.RefusedSwitch("legacy", "move the cluster to managed Entra ID, or keep kubelogin for it", kubelogin),
+		cloud.Refused("username", "use --login devicecode, or a service principal, in place of ropc"),
+		cloud.Refused("password", "use --login devicecode, or a service principal, in place of ropc"),
+	}, cloud.Klog(settings, kubelogin)...)
+}
+
+// shared marks a flag that kubelogin spells as we do.
+func shared(flag cloud.Flag) cloud.Flag {
+	flag.Vendors = cloud.Spellings{kubelogin: flag.Name + "," + flag.Shorthand}
+	return flag
+}

@@ -1,0 +1,278 @@
+package aks
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/pkg/aks"
+)
+
+const (
+	kubelogin = "kubelogin"
+
+	// The client in the entries that AKS writes. It serves only for people, and kubelogin's users override it with a variable.
+	publicClientID = "80faf920-1908-4b52-b5ef-a8e7bedfc67a"
+	// Its counterpart for clusters that are connected through Azure Arc.
+	arcClientID = "3f4439ff-e698-4d6d-84fe-09c9d574f06b"
+
+	people       = "devicecode interactive"
+	applications = "spn workloadidentity azurepipelines"
+	everyLogin   = people + " " + applications + " msi azurecli azd"
+)
+
+// kubeloginSetting is a flag, the logins that use it, and the variables that beat it in kubelogin.
+type kubeloginSetting struct {
+	flag      string
+	logins    string
+	variables []string
+	// arm replaces the variables under --use-azurerm-env-vars.
+	arm string
+}
+
+func kubeloginSettings() []kubeloginSetting {
+	const older = "AAD_SERVICE_PRINCIPAL_CLIENT_"
+	return []kubeloginSetting{
+		{flag: "tenant-id", logins: people + " " + applications + " azurecli azd", variables: []string{"AZURE_TENANT_ID"}, arm: "ARM_TENANT_ID"},
+		{flag: "client-id", logins: people + " " + applications + " msi", variables: []string{"AZURE_CLIENT_ID", older + "ID"}, arm: "ARM_CLIENT_ID"},
+		{flag: "environment", logins: people + " " + applications},
+		{flag: "client-secret", logins: "spn", variables: []string{"AZURE_CLIENT_SECRET", older + "SECRET"}, arm: "ARM_CLIENT_SECRET"},
+		{flag: "client-certificate", logins: "spn", variables: []string{"AZURE_CLIENT_CERTIFICATE_PATH", older + "CERTIFICATE"}, arm: "ARM_CLIENT_CERTIFICATE_PATH"},
+		{
+			flag: "client-certificate-password", logins: "spn",
+			variables: []string{"AZURE_CLIENT_CERTIFICATE_PASSWORD", older + "CERTIFICATE_PASSWORD"}, arm: "ARM_CLIENT_CERTIFICATE_PASSWORD",
+		},
+		{flag: "federated-token-file", logins: "workloadidentity", variables: []string{"AZURE_FEDERATED_TOKEN_FILE"}},
+		{flag: "authority-host", logins: people + " " + applications},
+		{flag: "azure-pipelines-service-connection-id", logins: "azurepipelines"},
+		{flag: "identity-resource-id", logins: "msi"},
+		{flag: "subscription", logins: "azurecli"},
+		{flag: "login-hint", logins: people},
+		{flag: "redirect-url", logins: "interactive"},
+	}
+}
+
+// kubeloginEntry is an entry of Azure's plugin on its way to being ours.
+type kubeloginEntry struct {
+	*cloud.Translation
+	*Cloud
+	flags cloud.Table
+}
+
+// FromVendor implements [cloud.Cloud].
+func (c *Cloud) FromVendor(t *cloud.Translation) error {
+	k := kubeloginEntry{t, c, t.Flags()}
+	var err error
+	switch t.Plugin {
+	case "":
+		err = k.readAuthProvider()
+	case cloud.ProgramName:
+		// Ours comes here, already parsed, only to change its login.
+	default:
+		err = k.readArgs()
+	}
+	if err != nil {
+		return err
+	}
+	if err := k.chooseLogin(); err != nil {
+		return err
+	}
+	k.resolveFlags()
+	k.dropIgnoredPoP()
+	k.warnOfOurVariables()
+	// A flag that names a managed identity leaves the variables nothing to choose.
+	if o := &c.options; o.Login == aks.LoginManagedIdentity && o.ClientID+o.IdentityResourceID != "" && t.Plugin == kubelogin {
+		o.IgnoreVariables = false
+	}
+	if k.isPerson() && t.Plugin != cloud.ProgramName {
+		k.Warnf("log in once more, in a terminal: kubelogin's saved login is not carried over")
+	}
+	return nil
+}
+
+func (k kubeloginEntry) readArgs() error {
+	if slices.ContainsFunc(k.Args, func(arg string) bool { return strings.HasPrefix(arg, "--oidc-") }) {
+		return errors.New("it uses the OIDC plugin that is also called kubelogin, not Azure's")
+	}
+	var cacheDir string
+	err := k.ReadArgs(kubelogin, k.Args, "get-token",
+		shared(cloud.Flag{Name: "cache-dir", Value: cloud.Text(&cacheDir)}), shared(cloud.Flag{Name: "timeout", Value: cloud.Duration(&k.Settings.Timeout)}),
+		// Only ropc reads these, and an entry that stays with it is refused.
+		cloud.Ignored("username", kubelogin), cloud.Ignored("password", kubelogin))
+	// A cache directory of its own is how a kubelogin entry keeps a second account.
+	entryCache, _ := k.InEntry("KUBECACHEDIR")
+	k.Settings.CacheDir = cmp.Or(cacheDir, k.Settings.CacheDir, entryCache)
+	if err != nil {
+		return err
+	}
+	return k.checkEnvironment()
+}
+
+func (k kubeloginEntry) readAuthProvider() error {
+	if k.Provider["config-mode"] != "1" {
+		return errors.New("its auth-provider gets legacy tokens, whose spn: audience kube-cred does not support: " +
+			"move the cluster to managed Entra ID (az aks update --enable-aad), then write the entry with kube-cred aks kubeconfig; " +
+			"until then, kubelogin convert-kubeconfig --legacy makes it work")
+	}
+	k.options = aks.Options{ServerID: k.Provider["apiserver-id"], ClientID: k.Provider["client-id"], TenantID: k.Provider["tenant-id"], Environment: k.Provider["environment"]}
+	return k.checkEnvironment()
+}
+
+func (k kubeloginEntry) checkEnvironment() error {
+	if !slices.Contains([]string{
+		"", "azurepubliccloud", "azurecloud", "azurepublic", "azureusgovernmentcloud", "azureusgovernment", "azurechinacloud",
+	}, strings.ToLower(k.options.Environment)) {
+		return errors.New("kubelogin takes its --environment for the public cloud, and kube-cred would not: correct it, then convert")
+	}
+	return nil
+}
+
+func (k kubeloginEntry) chooseLogin() error {
+	login, _ := k.resolve(kubeloginSetting{flag: "login", variables: []string{"AAD_LOGIN_METHOD"}})
+	if k.Plugin != cloud.ProgramName {
+		login = cmp.Or(login, string(aks.LoginDeviceCode))
+	} else {
+		login = cmp.Or(strings.ToLower(login), string(aks.LoginAuto))
+	}
+	if asked := k.Overrides["login"]; asked != "" && asked != login {
+		k.Warnf("it now logs in by %s, where it was %s, and may be someone else", asked, login)
+		if !keepsClient(login, asked) {
+			k.options.ClientID = ""
+		}
+		login = asked
+	}
+	if k.options.Login = aks.Login(login); !k.uses(everyLogin) {
+		return fmt.Errorf("--login %s has no counterpart in kube-cred: convert it with another --login", login)
+	}
+	return nil
+}
+
+// keepsClient reports whether an entry's client ID still applies after a change of login. A client that suits people is
+// no application's, and a pod, a pipeline or a machine brings its own.
+func keepsClient(from, to string) bool {
+	switch {
+	case isOneOf(to, people):
+		return isOneOf(from, people)
+	case to == string(aks.LoginServicePrincipal) && isOneOf(from, applications):
+		return true
+	}
+	return from == string(aks.LoginAuto)
+}
+
+func isOneOf(login, logins string) bool { return slices.Contains(strings.Fields(logins), login) }
+
+func (k kubeloginEntry) uses(logins string) bool { return isOneOf(string(k.options.Login), logins) }
+
+func (k kubeloginEntry) isPerson() bool { return k.uses(people) }
+
+func (k kubeloginEntry) dropsClient(value string) bool {
+	return (value == publicClientID || value == arcClientID) && !k.isPerson()
+}
+
+// resolve returns the value that kubelogin uses, and the entry's variable that it comes from, if any.
+func (k kubeloginEntry) resolve(setting kubeloginSetting) (value, variable string) {
+	value = k.flags.Get(setting.flag)
+	for _, name := range k.variablesOf(setting) {
+		if fromEntry, set := k.InEntry(name); set {
+			return fromEntry, name
+		}
+		if now := k.Inherited(name); now != "" && now != value && (value != "" || setting.flag == "login" || k.isPerson()) && !k.dropsClient(value) {
+			k.Warnf("%s is set now and overrides --%s in kubelogin, but not in kube-cred: check which is meant", name, setting.flag)
+		}
+	}
+	return value, ""
+}
+
+func (k kubeloginEntry) variablesOf(setting kubeloginSetting) []string {
+	switch {
+	// Variables never beat our flags, nor did an auth-provider read any.
+	case k.options.IgnoreVariables, k.Plugin == cloud.ProgramName, k.Plugin == "":
+		return nil
+	case !k.options.ARMVariablesOnly || setting.arm == "":
+		return setting.variables
+	case setting.flag == "client-id" && k.options.Login == aks.LoginWorkloadIdentity:
+		return []string{"AZURE_CLIENT_ID", setting.arm}
+	}
+	return []string{setting.arm}
+}
+
+// resolveFlags gives each flag the value that kubelogin would use, and drops those that the login ignores.
+func (k kubeloginEntry) resolveFlags() {
+	isLocalAccount := k.options.ClusterName != ""
+	for _, setting := range kubeloginSettings() {
+		if !k.uses(setting.logins) {
+			if !isLocalAccount || (setting.flag != "subscription" && setting.flag != "environment") {
+				k.drop(setting.flag)
+			}
+			continue
+		}
+		value, variable := k.resolve(setting)
+		value = cmp.Or(k.Overrides[setting.flag], value)
+		if k.dropsClient(value) || (setting.flag == "identity-resource-id" && k.options.ClientID != "") {
+			value = ""
+		}
+		k.flags.Set(setting.flag, value)
+		if flag, _ := k.flags.Find(setting.flag); flag.Is(cloud.Secret) && value != "" {
+			k.SecretVariables[setting.flag] = k.moveToEnv(setting.flag, variable, value)
+		}
+	}
+}
+
+// drop removes a flag that the login ignores, and any secret that an earlier conversion put in the entry's env for it.
+func (k kubeloginEntry) drop(flag string) {
+	if k.Overrides[flag] != "" {
+		k.Warnf("--login %s takes no --%s, so that is left out", k.options.Login, flag)
+	}
+	if ours := cloud.SecretVariable(flag); k.SecretVariables[flag] == ours {
+		k.Env = slices.DeleteFunc(k.Env, func(variable kubeconfig.Variable) bool { return variable.Name == ours })
+	}
+	k.flags.Set(flag, "")
+	delete(k.SecretVariables, flag)
+}
+
+// dropIgnoredPoP does as kubelogin, which gives the other logins a bearer token whatever the flags say.
+func (k kubeloginEntry) dropIgnoredPoP() {
+	if k.popEnabled && k.options.PoPClaims != "" && !k.uses("spn interactive") {
+		k.popEnabled, k.options.PoPClaims = false, ""
+		k.Warnf("--login %s gives no PoP tokens, so --pop-enabled and --pop-claims are left out; an Arc cluster needs spn or interactive", k.options.Login)
+	}
+}
+
+// moveToEnv takes a secret out of the arguments, where any user of the machine can list it.
+func (k kubeloginEntry) moveToEnv(flag, variable, value string) string {
+	if variable != "" {
+		return variable
+	}
+	variable = cloud.SecretVariable(flag)
+	k.Env = append(k.Env, kubeconfig.Variable{Name: variable, Value: value})
+	k.Warnf("the value of --%s moved to the entry's env as %s; it is still in the file", flag, variable)
+	return variable
+}
+
+// warnOfOurVariables names those that kube-cred would read and kubelogin did not, or not first.
+func (k kubeloginEntry) warnOfOurVariables() {
+	if k.Plugin == cloud.ProgramName || k.options.IgnoreVariables {
+		return
+	}
+	var names []string
+	o := k.options
+	if k.uses(applications+" msi") && !o.ARMVariablesOnly {
+		names = append(names, "ARM_CLIENT_ID", "ARM_CLIENT_SECRET", "ARM_CLIENT_CERTIFICATE_PATH", "ARM_OIDC_TOKEN")
+	}
+	if k.uses(applications+" "+people) && o.Environment == "" {
+		names = append(names, "ARM_ENVIRONMENT")
+	}
+	if k.Plugin == "" && o.ClientID == "" && o.Login == aks.LoginManagedIdentity {
+		names = append(names, "AZURE_CLIENT_ID")
+	}
+	if o.Login == aks.LoginWorkloadIdentity && cmp.Or(o.FederatedTokenFile, k.Effective("AZURE_FEDERATED_TOKEN_FILE")) != "" {
+		names = append(names, "ACTIONS_ID_TOKEN_REQUEST_URL")
+	}
+	if names = slices.DeleteFunc(names, func(name string) bool { return k.Effective(name) == "" }); len(names) > 0 {
+		k.Warnf("kube-cred and kubelogin treat %s, set now, differently: check the identity with kube-cred doctor", strings.Join(names, " and "))
+	}
+}

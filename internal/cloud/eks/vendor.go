@@ -1,0 +1,60 @@
+package eks
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
+)
+
+const (
+	awsCLI        = "aws"
+	authenticator = "aws-iam-authenticator"
+	// The authenticator's first name.
+	oldAuthenticator = "heptio-authenticator-aws"
+)
+
+// FromVendor implements [cloud.Cloud].
+func (c *Cloud) FromVendor(t *cloud.Translation) (err error) {
+	if t.Plugin == awsCLI {
+		err = t.ReadArgs(awsCLI, t.Args, "eks get-token", cloud.Ignored("output", awsCLI))
+	} else {
+		err = c.fromAuthenticator(t)
+	}
+	if err == nil && c.options.ClusterName+c.options.ClusterID == "" {
+		return errors.New("it names no cluster")
+	}
+	return err
+}
+
+func (c *Cloud) fromAuthenticator(t *cloud.Translation) error {
+	err := t.ReadArgs(authenticator, t.Args, "token",
+		cloud.Ignored("log-format,l", authenticator), cloud.Ignored("log-verbosity,v", authenticator), cloud.IgnoredSwitch("cache", authenticator))
+	if err != nil {
+		return err
+	}
+	if _, set := t.InEntry("AWS_ACCESS_KEY"); set {
+		return errors.New("its env sets AWS_ACCESS_KEY, which kube-cred ignores as the AWS CLI does: rename it to AWS_ACCESS_KEY_ID, then convert")
+	}
+	o := &c.options
+	entryCluster, _ := t.InEntry("KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID")
+	entryRole, _ := t.InEntry("DEFAULT_ROLE")
+	o.ClusterName, o.RoleARN = cmp.Or(o.ClusterName, entryCluster), cmp.Or(o.RoleARN, entryRole)
+	if o.RoleARN == "" {
+		o.ExternalID, o.RoleSessionName, c.role.ForwardSessionName = "", "", false
+	}
+
+	switch {
+	case c.role.ForwardSessionName:
+	case o.RoleARN != "" && o.RoleSessionName == "":
+		t.Warnf("the role's session is now named EKSGetTokenAuth, where it was aws-go-sdk- and a number")
+	case o.RoleARN == "" && t.Inherited("DEFAULT_ROLE") != "":
+		t.Warnf("DEFAULT_ROLE is set now, and kube-cred does not read it: add --role-arn to the entry to keep that role")
+	}
+	for _, name := range []string{"AWS_ACCESS_KEY", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
+		if t.Effective(name) != "" {
+			t.Warnf("%s is set now, and kube-cred weighs it as the AWS CLI does, which may give another identity", name)
+		}
+	}
+	return nil
+}

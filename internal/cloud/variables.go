@@ -1,0 +1,46 @@
+package cloud
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/sys/environ"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
+)
+
+// Variables are the environment variables that take part in choosing a cloud's identity.
+type Variables struct {
+	// Names and Paths hold no secret, and an entry keeps them in its env.
+	Names, Paths []string
+	// Files are kept only when they name a file, since people put the secret itself in them too.
+	Files []string
+	// Credentials are not kept: they hold a secret, or belong to one job.
+	Credentials []string
+	// Companions go with one of the Credentials, and are unset along with it.
+	Companions []string
+	// AsFlags are not kept either: an entry gives their values as flags.
+	AsFlags []string
+}
+
+// Kept returns the variables that are set and that an entry keeps, with paths made absolute.
+func (v Variables) Kept(env environ.Env) []kubeconfig.Variable {
+	var variables []kubeconfig.Variable
+	for _, name := range slices.Concat(v.Names, v.Paths, v.Files) {
+		value := env.Get(name)
+		if value == "" || redact.Path(value) != value || (slices.Contains(v.Files, name) && !env.IsFile(env.ExpandHome(value))) {
+			continue
+		}
+		// The AWS CLI expands a variable inside a path.
+		if !slices.Contains(v.Names, name) && !strings.HasPrefix(value, "$") {
+			value = env.Abs(value)
+		}
+		variables = append(variables, kubeconfig.Variable{Name: name, Value: value})
+	}
+	return variables
+}
+
+// MayKeep reports whether an entry may keep the named variable.
+func (v Variables) MayKeep(name string) bool {
+	return slices.Contains(slices.Concat(v.Names, v.Paths, v.Files), name)
+}

@@ -1,0 +1,78 @@
+package convert
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/sys/self"
+	"github.com/kube-cred/kube-cred/pkg/cred"
+)
+
+// Request says which users to convert, and how.
+type Request struct {
+	Converter
+	// Context, if set, limits the work to that context's user.
+	Context string
+	// Command is the program for the new entries. If it is empty, [self.Commands] chooses.
+	Command string
+	// DryRun reports diffs and changes nothing.
+	DryRun bool
+}
+
+// Report says what was done, a line or a diff for each user. It holds no secret.
+type Report struct {
+	Text     string
+	Warnings []string
+}
+
+// Apply converts the users of every file, those that an earlier file hides too: one day that file may not be listed.
+func (r Request) Apply(config *kubeconfig.Config) (Report, error) {
+	users := config.AllUsers
+	if r.Context != "" {
+		name := config.Contexts[r.Context].Value.User
+		users = slices.DeleteFunc(slices.Clone(users), func(user kubeconfig.Defined[kubeconfig.User]) bool { return user.Name != name })
+		if len(users) == 0 {
+			return Report{}, cred.Errorf(cred.Usage, "the kubeconfig has no context %s, or no user for it", r.Context).WithHint("kubectl config get-contexts lists them")
+		}
+	}
+	var (
+		report    Report
+		text      strings.Builder
+		converted int
+		commands  = self.NewCommands(r.Command)
+	)
+	for _, user := range users {
+		label := fmt.Sprintf("user %q in %s", user.Name, user.File.Path)
+		result, err := r.User(user.Value)
+		switch {
+		case errors.Is(err, ErrUnrelated) && r.Context == "":
+			continue
+		case err == nil && !user.File.Writable():
+			err = errors.New("the file is read-only")
+		}
+		if err != nil {
+			fmt.Fprintf(&text, "Left %s: %v\n", label, err)
+			continue
+		}
+		converted++
+		result.Exec.Command, result.Exec.InstallHint = commands.Replacing(user.Value.Command()), cloud.InstallHint
+		for _, warning := range result.Warnings {
+			report.Warnings = append(report.Warnings, fmt.Sprintf("user %q: %s", user.Name, warning))
+		}
+		if r.DryRun {
+			text.WriteString(Diff(label, user.Value, result.Exec))
+		} else {
+			user.File.SetExec(user.Name, result.Exec)
+			fmt.Fprintf(&text, "Converted %s\n", label)
+		}
+	}
+	if converted == 0 {
+		text.WriteString("Nothing to convert.\n")
+	}
+	report.Text = text.String()
+	return report, nil
+}

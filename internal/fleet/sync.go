@@ -1,0 +1,186 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/cloud/all"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig/merge"
+	"github.com/kube-cred/kube-cred/pkg/cred"
+)
+
+const clashHint = "nothing was written: tell them apart with --alias-template, whose fields list -o json shows"
+
+// Sync brings a kubeconfig in line with a fleet.
+type Sync struct {
+	Cloud    string
+	Lister   cloud.Lister
+	Merger   merge.Merger
+	Settings *cloud.Settings
+	// AliasTemplate and ProxyURL may be empty.
+	AliasTemplate, ProxyURL string
+
+	// choices holds, for each context, an entry from every identity that found its cluster.
+	choices [][]candidate
+	gone    map[string]bool
+}
+
+type candidate struct {
+	target cloud.Target
+	entry  kubeconfig.Entry
+}
+
+// Outcome is what a sync did, by contexts' names.
+type Outcome struct {
+	Added, Updated, Pruned []string
+	Unchanged              int
+	NeedsBackup            bool
+	Warnings               []string
+}
+
+func (o *Outcome) warn(warnings ...string) {
+	for _, warning := range warnings {
+		if !slices.Contains(o.Warnings, warning) {
+			o.Warnings = append(o.Warnings, warning)
+		}
+	}
+}
+
+// Name gives each cluster its entry. Two clusters that would get one name are an error.
+func (s *Sync) Name(clusters []cloud.Target) error {
+	type name struct{ kind, text string }
+	owners, contexts := map[name]string{}, map[string]int{}
+	for _, target := range clusters {
+		if s.AliasTemplate != "" {
+			alias, err := Alias(s.AliasTemplate, target)
+			if err != nil {
+				return err
+			}
+			target = target.Renamed(alias)
+		}
+		for _, taken := range []name{{"context", target.ContextName}, {"cluster", target.ClusterName}, {"user", target.UserName}} {
+			if owner, found := owners[taken]; found && !strings.EqualFold(owner, target.ID) {
+				return cred.Errorf(cred.Usage, "%s and %s would both be named %s", owner, target.ID, taken.text).WithHint(clashHint)
+			}
+			owners[taken] = target.ID
+		}
+		if _, found := contexts[target.ContextName]; !found {
+			contexts[target.ContextName], s.choices = len(s.choices), append(s.choices, nil)
+		}
+		entry := target.KubeconfigEntry("", s.Settings, s.Merger.Env)
+		entry.ProxyURL = s.ProxyURL
+		s.choices[contexts[target.ContextName]] = append(s.choices[contexts[target.ContextName]], candidate{target, entry})
+	}
+	return nil
+}
+
+// FindGone asks the cloud which of the config's entries can be pruned. It is a step of its own, so that no lock waits on the network.
+func (s *Sync) FindGone(ctx context.Context, fleet Fleet, config *kubeconfig.Config) {
+	s.gone = fleet.Gone(ctx, slices.Compact(slices.Sorted(maps.Values(s.ourContexts(config)))))
+}
+
+// ourContexts maps each context that calls this cloud's get-token directly to its cluster's ID, where that is known.
+func (s *Sync) ourContexts(config *kubeconfig.Config) map[string]string {
+	ids := map[string]string{}
+	for name, context := range config.Contexts {
+		user, id := config.Users[context.Value.User].Value, s.idOf(config.Clusters[context.Value.Cluster])
+		if id == "" || user.Exec == nil || user.StaticCredential() != "" || !all.IsOurs(user.Exec.Command) {
+			continue
+		}
+		if call, err := all.ParseArgs(user.Exec.Args); err == nil && call.Cloud.Info().Name == s.Cloud {
+			ids[name] = id
+		}
+	}
+	return ids
+}
+
+func (s *Sync) idOf(cluster kubeconfig.Defined[kubeconfig.Cluster]) string {
+	return cmp.Or(cluster.Value.ID(), s.Lister.IDOf(cluster.Name))
+}
+
+// Apply changes the config in memory.
+func (s *Sync) Apply(config *kubeconfig.Config) (Outcome, error) {
+	var (
+		outcome Outcome
+		entries []kubeconfig.Entry
+	)
+	for _, candidates := range s.choices {
+		chosen := s.choose(config, candidates, &outcome)
+		entry := chosen.entry
+		if old := s.idOf(config.Clusters[entry.ClusterName]); old != "" && !strings.EqualFold(old, chosen.target.ID) && !s.gone[old] {
+			return Outcome{}, cred.Errorf(cred.Usage, "%s would be named %s, which the kubeconfig has for %s", chosen.target.ID, entry.ClusterName, old).WithHint(clashHint)
+		}
+		outcome.warn(chosen.target.Unkept(s.Merger.Env)...)
+		if chosen.target.Warning != "" {
+			outcome.warn("cluster " + chosen.target.Name + " " + chosen.target.Where + " is " + chosen.target.Warning)
+		}
+		outcome.record(entry.ContextName, s.Merger.Put(config, entry))
+		entries = append(entries, entry)
+	}
+	s.prune(config, entries, &outcome)
+	return outcome, nil
+}
+
+// choose prefers the identity that the entry has already, where several found one cluster.
+func (s *Sync) choose(config *kubeconfig.Config, candidates []candidate, outcome *Outcome) candidate {
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	if i := slices.IndexFunc(candidates, func(c candidate) bool { return s.Merger.KeepsIdentity(config, c.entry) }); i >= 0 {
+		return candidates[i]
+	}
+	first := candidates[0]
+	if profile := first.target.Scope["profile"]; profile != "" {
+		outcome.warn(fmt.Sprintf("several profiles reach %s, and its entry uses the first, %s; for an entry for each, put {profile} in --alias-template",
+			first.entry.ContextName, profile))
+	}
+	return first
+}
+
+func (o *Outcome) record(context string, change merge.Change) {
+	switch {
+	case change.Added:
+		o.Added = append(o.Added, context)
+	case change.Changed:
+		o.Updated = append(o.Updated, context)
+	default:
+		o.Unchanged++
+	}
+	o.NeedsBackup = o.NeedsBackup || change.NeedsBackup
+	for _, warning := range change.Warnings {
+		o.Warnings = append(o.Warnings, "context "+context+": "+warning)
+	}
+}
+
+func (s *Sync) prune(config *kubeconfig.Config, written []kubeconfig.Entry, outcome *Outcome) {
+	if len(s.gone) == 0 {
+		return
+	}
+	ours := s.ourContexts(config)
+	for _, name := range slices.Sorted(maps.Keys(ours)) {
+		context := config.Contexts[name]
+		isRewritten := slices.ContainsFunc(written, func(entry kubeconfig.Entry) bool {
+			return entry.ContextName == name || entry.ClusterName == context.Value.Cluster
+		})
+		switch {
+		case !s.gone[ours[name]], isRewritten:
+		case !context.File.Writable():
+			outcome.warn("context " + name + " is for a cluster that is gone, but " + context.File.Path + " is read-only")
+		case len(context.Hides) > 0:
+			outcome.warn("context " + name + " is for a cluster that is gone, but removing it would give its name to the one in " + context.Hides[0].Path)
+		default:
+			outcome.Pruned, outcome.NeedsBackup = append(outcome.Pruned, name), true
+		}
+	}
+	// As with kubectl's delete-context, the name stays current: with none, clients would dial localhost or take another file's.
+	if slices.Contains(outcome.Pruned, config.CurrentContext) {
+		outcome.warn("the current context, " + config.CurrentContext + ", is gone: choose another with kubectl config use-context")
+	}
+	config.RemoveContexts(outcome.Pruned, written)
+}

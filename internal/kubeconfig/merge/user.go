@@ -1,0 +1,145 @@
+package merge
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/kube-cred/kube-cred/internal/cloud"
+	"github.com/kube-cred/kube-cred/internal/cloud/all"
+	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/text/shell"
+)
+
+// mergeUser returns the exec entry to write, and notes each way in which it may be someone else than the old user.
+func (m Merger) mergeUser(change *Change, old kubeconfig.Defined[kubeconfig.User], exec kubeconfig.Exec) kubeconfig.Exec {
+	user := old.Value
+	exec.Command = m.Commands.Replacing(user.Command())
+	if field := user.StaticCredential(); field != "" || user.AuthProvider != nil {
+		change.losef("removed the %s of user %s, which would have overruled the exec entry", cmp.Or(field, "auth-provider"), old.Name)
+	}
+	current, err := all.ParseArgs(exec.Args)
+	if err != nil || (user.Exec == nil && user.AuthProvider == nil) {
+		return exec
+	}
+
+	var gained []string
+	if before := m.readOld(change, old, current.Cloud.Info().Name); before != nil {
+		gained = m.compareFlags(change, before, current)
+	}
+	if user.Exec != nil {
+		var gainedVariables []string
+		exec.Env, gainedVariables = m.mergeEnv(change, user.Exec.Env, exec, current)
+		exec.InteractiveMode = cmp.Or(user.Exec.InteractiveMode, exec.InteractiveMode)
+		gained = append(gained, gainedVariables...)
+		change.NeedsBackup = change.NeedsBackup || user.Exec.Command != exec.Command
+	}
+	if len(gained) > 0 {
+		change.losef("user %s now has %s, which it lacked, and so may be someone else", old.Name, strings.Join(gained, " "))
+	}
+	return exec
+}
+
+// readOld returns as much of the old entry's options as can be understood, in any vendor's spelling and inside any wrapper.
+func (m Merger) readOld(change *Change, old kubeconfig.Defined[kubeconfig.User], cloudName string) *cloud.Invocation {
+	user := old.Value
+	if user.Exec != nil {
+		if inner, wrapped := all.Unwrap(*user.Exec); wrapped {
+			change.losef("user %s ran its plugin through %s, which may have chosen the identity and is gone: to keep it, put kube-cred inside it by hand",
+				old.Name, all.DescribeWrapper(*user.Exec))
+			user.Exec = &inner
+		}
+	}
+	call, err := all.ReadUser(user, m.Env)
+	switch {
+	case errors.Is(err, all.ErrUnrelated) && user.Exec == nil:
+		return nil
+	case errors.Is(err, all.ErrUnrelated), call != nil && call.Cloud.Info().Name != cloudName:
+		change.losef("user %s ran %s, and not for %s, so it was someone else", old.Name, cmp.Or(kubeconfig.ShownProgram(user.Command()), "an auth-provider"), cloudName)
+		return nil
+	case err != nil:
+		change.losef("user %s may have been someone else; its old entry is not wholly understood: %v", old.Name, err)
+	}
+	return call
+}
+
+// compareFlags warns of the identity's flags that go or change, and returns those that are new.
+func (m Merger) compareFlags(change *Change, before, current *cloud.Invocation) (gained []string) {
+	currentFlags := slices.Concat(current.Flags(), current.Settings.Flags())
+	for _, oldFlag := range slices.Concat(before.Flags(), before.Settings.Flags()) {
+		newFlag, _ := currentFlags.Find(oldFlag.Name)
+		was, is := m.effectiveArgs(before, oldFlag), m.effectiveArgs(current, newFlag)
+		switch {
+		case was == is:
+		case !oldFlag.Is(cloud.Identity):
+			change.NeedsBackup = change.NeedsBackup || was != ""
+		case was == "":
+			gained = append(gained, is)
+		case is == "":
+			change.losef("removed %s from the entry, which may now be someone else: pass it again to keep it", was)
+		default:
+			change.losef("changed %s to %s, so the entry may now be someone else: pass the former to keep it", was, is)
+		}
+	}
+	return gained
+}
+
+// effectiveArgs is "" for a flag that is absent or has its default. It is safe to show.
+func (m Merger) effectiveArgs(call *cloud.Invocation, flag cloud.Flag) string {
+	if slices.Equal(flag.Value.Words(), []string{flag.Default}) {
+		return ""
+	}
+	return shell.Join(call.ArgsOf(flag, m.shownPath)...)
+}
+
+// shownPath hides a path that leads to no file, since it may be the secret itself by mistake.
+func (m Merger) shownPath(path string) string {
+	if path = m.Env.Abs(path); !m.exists(path) {
+		return "FILE"
+	}
+	return path
+}
+
+func (m Merger) exists(path string) bool {
+	_, err := m.Env.Stat(m.Env.ExpandHome(path))
+	return err == nil
+}
+
+// mergeEnv keeps the user's own variables, but for those that would keep the entry the previous account.
+// It also returns the names of those that choose the identity and are new.
+func (m Merger) mergeEnv(change *Change, old []kubeconfig.Variable, exec kubeconfig.Exec, call *cloud.Invocation) (merged []kubeconfig.Variable, gained []string) {
+	variables := call.Cloud.Info().Variables
+	shown := func(variable kubeconfig.Variable) string {
+		if slices.Contains(variables.Names, variable.Name) || m.exists(variable.Value) {
+			return " (it was " + variable.Value + ")"
+		}
+		return ""
+	}
+	for _, variable := range old {
+		name := variable.Name
+		value, setNow := exec.Lookup(name)
+		isCredential := slices.Contains(variables.Credentials, name)
+		switch {
+		case setNow && value != variable.Value:
+			change.losef("changed %s in the entry's env%s, so it may now be someone else", name, shown(variable))
+			variable.Value = value
+		case setNow:
+		case call.ReadsSecretFrom(name), slices.Contains(variables.AsFlags, name):
+			change.losef("removed %s from the entry's env, where it could overrule what was asked for now", name)
+			continue
+		case variables.MayKeep(name) && (!isCredential || m.exists(variable.Value)):
+			change.losef("removed %s from the entry's env%s, since it is not set now", name, shown(variable))
+			continue
+		case isCredential:
+			change.warnf("the entry's env still sets %s, which takes part in choosing the identity", name)
+		}
+		merged = append(merged, variable)
+	}
+	for _, variable := range exec.Env {
+		if !slices.Contains(merged, variable) {
+			merged, gained = append(merged, variable), append(gained, variable.Name+"="+variable.Value)
+		}
+	}
+	return merged, gained
+}

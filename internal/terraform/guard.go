@@ -1,0 +1,85 @@
+package terraform
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kube-cred/kube-cred/internal/kubeconfig"
+	"github.com/kube-cred/kube-cred/internal/terraform/access"
+	"github.com/kube-cred/kube-cred/internal/terraform/config"
+	"github.com/kube-cred/kube-cred/internal/terraform/rules"
+	"github.com/kube-cred/kube-cred/internal/terraform/trace"
+)
+
+// Guard judges the configuration that a command under run would use. A command that is not Terraform's gets an empty verdict.
+func Guard(command []string, run rules.Run, dataDir string) (rules.Verdict, error) {
+	dialect, args, found := terraformIn(command)
+	if !found {
+		if mayWrapTerraform(command) {
+			return rules.Verdict{Warnings: []string{
+				kubeconfig.Program(command[0]) + " hides which Terraform configuration it runs, so that was not checked. " +
+					"Every provider block with an unknown host falls back to this cluster",
+			}}, nil
+		}
+		return rules.Verdict{}, nil
+	}
+	dir := workingDir(args)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return rules.Verdict{}, nil //nolint:nilerr // Terraform says so itself.
+	}
+	tree, err := trace.Load(&config.Loader{Dialect: dialect}, dir, dataDir)
+	if err != nil {
+		return rules.Verdict{}, err
+	}
+	verdict := run.Judge(access.Read(tree))
+	return verdict, tree.Err()
+}
+
+// terraformIn finds Terraform or OpenTofu at the start of a command, or after a wrapper such as env or aws-vault exec.
+func terraformIn(command []string) (dialect config.Dialect, args []string, found bool) {
+	name := regexp.MustCompile(`^(terraform|tofu|opentofu)([-_.]?(v?\d.*|bin|latest))?$`)
+	for i, word := range command {
+		match := name.FindStringSubmatch(strings.TrimSuffix(strings.ToLower(filepath.Base(word)), ".exe"))
+		if match == nil || (i > 0 && !startsWithSubcommand(command[i+1:])) {
+			continue
+		}
+		if match[1] == "terraform" {
+			return config.Terraform, command[i+1:], true
+		}
+		return config.OpenTofu, command[i+1:], true
+	}
+	return 0, nil, false
+}
+
+func startsWithSubcommand(args []string) bool {
+	i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	return i >= 0 && slices.Contains([]string{"plan", "apply", "destroy", "refresh", "import"}, args[i])
+}
+
+// mayWrapTerraform is true for Terraform's known wrappers, a script that names it, and anything but a cluster's client in a root's folder.
+func mayWrapTerraform(command []string) bool {
+	program := kubeconfig.Program(command[0])
+	if slices.Contains([]string{"kubectl", "helm", "k9s", "flux", "kustomize", "helmfile", "stern"}, program) {
+		return false
+	}
+	wrapper := regexp.MustCompile(`\b(terraform|tofu|terragrunt|terramate|terraspace|atmos|cdktf)\b`)
+	entries, _ := os.ReadDir(".")
+	return wrapper.MatchString(program+" "+strings.Join(command[1:], " ")) || slices.ContainsFunc(entries, isConfiguration)
+}
+
+// workingDir reads -chdir, which counts only before the subcommand.
+func workingDir(args []string) string {
+	dir := "."
+	for _, arg := range args {
+		if !strings.HasPrefix(arg, "-") {
+			break
+		}
+		if value, found := strings.CutPrefix(arg, "-chdir="); found {
+			dir = value
+		}
+	}
+	return dir
+}

@@ -1,0 +1,123 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/kube-cred/kube-cred/internal/terraform/config"
+	"github.com/kube-cred/kube-cred/internal/terraform/edit"
+	"github.com/kube-cred/kube-cred/internal/text/redact"
+)
+
+// masker hides a file's strings, except in the blocks that our output is about. Even there it hides those under a secret's name.
+type masker struct {
+	file  *config.File
+	edits []edit.Edit
+}
+
+// masked returns a file's text with every line still in its place.
+func masked(file *config.File) string {
+	body, err := file.Parse()
+	if err != nil {
+		return ""
+	}
+	m := masker{file: file}
+	m.body(body, true)
+	text, err := edit.Apply(file.Text, m.edits)
+	if err != nil {
+		return ""
+	}
+	var out strings.Builder
+	assignment := regexp.MustCompile(`(?i)(secret|password|token|key|credential)\w*"?(\s*[=:]|\s+").*`)
+	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos)
+	at := 0
+	for _, token := range tokens {
+		if token.Type == hclsyntax.TokenComment {
+			out.Write(text[at:token.Range.Start.Byte])
+			out.Write(assignment.ReplaceAll(token.Bytes, []byte("${1} "+redact.Mask)))
+			at = token.Range.End.Byte
+		}
+	}
+	out.Write(text[at:])
+	return out.String()
+}
+
+func isSecret(name string) bool {
+	return redact.IsSecretName(name) || slices.Contains([]string{"env", "credentials", "access_key", "client_key", "client_certificate", "kubeconfig_raw", "proxy_url"}, name)
+}
+
+func isShown(block *hclsyntax.Block) bool {
+	if block.Type == "terraform" || block.Type == "provider" {
+		return true
+	}
+	return len(block.Labels) == 2 && slices.ContainsFunc([]string{"kubecred_", "external", "aws_eks_cluster", "google_container_cluster"},
+		func(prefix string) bool {
+			return block.Type != "resource" && strings.HasPrefix(block.Labels[0], prefix) || block.Labels[0] == "kubecred_cluster"
+		})
+}
+
+func (m *masker) body(body *hclsyntax.Body, hidden bool) {
+	for name, attr := range body.Attributes {
+		isOurs := strings.HasSuffix(name, "_lookup") || strings.HasPrefix(name, "kube_cred_")
+		m.expr(attr.Expr, isSecret(name) || name == "query" || (hidden && !isOurs))
+	}
+	for _, block := range body.Blocks {
+		m.body(block.Body, (hidden && !isShown(block)) || block.Type == "backend" || block.Type == "cloud")
+	}
+}
+
+func (m *masker) expr(expr hclsyntax.Expression, hidden bool) {
+	var secret, keys []hcl.Range
+	within := func(ranges []hcl.Range, node hclsyntax.Node) bool {
+		return slices.ContainsFunc(ranges, func(r hcl.Range) bool { return r.ContainsOffset(node.Range().Start.Byte) })
+	}
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		switch node := node.(type) {
+		case *hclsyntax.ObjectConsExpr:
+			for _, item := range node.Items {
+				if name, _ := config.KeyName(item.KeyExpr); !hidden && isSecret(name) {
+					secret = append(secret, item.ValueExpr.Range())
+				}
+			}
+		case *hclsyntax.TupleConsExpr:
+			for i, item := range node.Exprs {
+				word := strings.Trim(m.file.Source(item.Range()), `"`)
+				switch name, _, attached := strings.Cut(word, "="); {
+				case hidden || !redact.IsSecretName(name) || name == "get-token" || name == "token":
+				case attached:
+					secret = append(secret, item.Range())
+				case strings.HasPrefix(name, "-") && i+1 < len(node.Exprs):
+					secret = append(secret, node.Exprs[i+1].Range())
+				}
+			}
+		case *hclsyntax.ObjectConsKeyExpr:
+			keys = append(keys[:0], node.Range())
+		case *hclsyntax.LiteralValueExpr:
+			if node.Val.Type() == cty.String && (hidden || within(secret, node)) && !within(keys, node) {
+				m.hide(node.Range())
+			}
+		}
+		return nil
+	})
+}
+
+func (m *masker) hide(r hcl.Range) {
+	if text := m.file.Source(r); strings.Trim(text, "\" \n") != "" {
+		m.edits = append(m.edits, edit.Edit{Start: r.Start.Byte, End: r.End.Byte, Text: redact.Mask + strings.Repeat("\n", strings.Count(text, "\n"))})
+	}
+}
+
+// safeLine is the last net: it catches what is shaped like a secret, and what would steer a terminal.
+func safeLine(line string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\t' && (r < ' ' || (r >= 0x7f && r < 0xa0)) {
+			return -1
+		}
+		return r
+	}, redact.Text(line))
+}

@@ -1,0 +1,118 @@
+//go:build unix
+
+package binary
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
+)
+
+func providerBlock(kind, settings string) string {
+	if kind == "helm" {
+		settings = "kubernetes {\n" + settings + "}\n"
+	}
+	return "provider \"" + kind + "\" {\n" + settings + "}\n"
+}
+
+const (
+	otherCluster = "resource \"aws_eks_cluster\" \"other\" {\n  name = \"other\"\n}\n"
+	otherHost    = "  host = aws_eks_cluster.other.endpoint\n"
+	secondBlock  = "  alias = \"b\"\n"
+)
+
+func newTerraformUser(t *testing.T) user {
+	u := newUser(t, fakecloud.EKS())
+	u.Program("terraform", sandbox.Prints("planned"))
+	return u
+}
+
+func TestRunJudgesTheConfiguration(t *testing.T) {
+	const runs, warns, refuses = "runs", "warns", "refuses"
+	plain := providerBlock("kubernetes", "")
+	exposed := func(kind, more string) string { return managedCluster + providerBlock(kind, exposedHost+more) }
+	for name, c := range map[string]struct{ root, child, outcome, says string }{
+		"one cluster":             {exposedRoot + providerBlock("helm", exposedHost), "", runs, ""},
+		"aliases for one cluster": {exposedRoot + providerBlock("kubernetes", secondBlock+exposedHost), "", runs, ""},
+		"one empty block of each": {plain + providerBlock("helm", ""), "", runs, ""},
+		"a known other cluster":   {exposedRoot + providerBlock("helm", "host = var.host\ncluster_ca_certificate = var.ca\n") + "variable \"host\" {}\nvariable \"ca\" {}\n", "", runs, ""},
+
+		"helm on another cluster": {exposedRoot + otherCluster + providerBlock("helm", otherHost), "", refuses, "aws_eks_cluster.other"},
+		"a block in a child":      {exposedRoot, otherCluster + providerBlock("helm", otherHost), refuses, "module.child.helm"},
+		"a run for the other one": {otherCluster + providerBlock("kubernetes", otherHost) + "data \"aws_eks_cluster\" \"demo\" { name = \"demo\" }\n" + providerBlock("helm", "host = data.aws_eks_cluster.demo.endpoint\n"), "", refuses, "fall back"},
+		"two empty blocks":        {plain + providerBlock("kubernetes", secondBlock), "", refuses, "more than once"},
+		"a local name":            {plain + providerBlock("k8s", "") + "terraform {\nrequired_providers {\nk8s = { source = \"hashicorp/kubernetes\" }\n}\n}\n", "", refuses, "more than once"},
+		"for_each":                {providerBlock("kubernetes", secondBlock+"for_each = var.clusters\n"), "", refuses, "for_each"},
+		"a backend":               {"terraform {\nbackend \"kubernetes\" {}\n}\n", "", refuses, "kubernetes backend"},
+		"a remote state":          {"", `data "terraform_remote_state" "a" { backend = "kubernetes" }`, refuses, "kubernetes backend"},
+		"a file of 10 MB":         {strings.Repeat("# padding\n", 1<<20), "", refuses, "larger than 2 MiB"},
+
+		"load_config_file":  {exposed("kubernetes", "load_config_file = false\n"), "", warns, "provider kubernetes (main.tf:4) ignores run's kubeconfig because it has load_config_file = false"},
+		"config_path":       {exposed("helm", "config_path = \"~/.kube/config\"\n"), "", warns, "has config_path, so a plan that changes the cluster may still dial localhost: run kube-cred terraform fix"},
+		"kubectl with exec": {exposed("kubectl", "exec {\ncommand = \"aws\"\n}\n"), "", warns, "because it has exec"},
+		"a host with no CA": {providerBlock("kubernetes", "host = \"https://public.example.com\"\n"), "", warns, "x509"},
+		"an expiring token": {exposed("kubernetes", "token = data.aws_eks_cluster_auth.a.token\n") + `data "aws_eks_cluster_auth" "a" {}`, "", warns, "15 minutes. A saved plan"},
+		"another name":      {otherCluster + providerBlock("kubernetes", otherHost), "", warns, "only while renaming"},
+		"a broken file":     {"provider {{", "", warns, "main.tf:1:"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newTerraformUser(t)
+			u.serveCluster()
+			u.Write("main.tf", c.root)
+			u.Write("child.tf", `module "child" { source = "./child" }`)
+			u.Write("child/main.tf", c.child)
+			switch result := u.Run(u.runArgs("terraform", "plan")...); c.outcome {
+			case refuses:
+				result.Fails(125, c.says, "--force")
+				u.Do("run", "--force", "--", "terraform", "plan").OK("planned")
+			case warns:
+				result.OK("planned", "warning: ", c.says)
+			default:
+				sandbox.WantLacks(t, result.OK("planned").Stderr, "warning")
+			}
+		})
+	}
+}
+
+func TestRunDoesNotTrustAnAbsenceThatAnotherIdentitySaw(t *testing.T) {
+	u := newTerraformUser(t)
+	u.Write("main.tf", exposedRoot)
+	u.Run(u.runArgs("terraform", "plan")...).OK("planned")
+
+	assume := func(account string) {
+		u.Write("aws.tf", providerBlock("aws", "assume_role {\nrole_arn = \"arn:aws:iam::"+account+":role/deploy\"\n}\n"))
+	}
+	// The user's own flags name a role in the stand-in's account.
+	assume(fakecloud.AWSAccount)
+	sandbox.WantLacks(t, u.Run(u.runArgs("terraform", "plan")...).OK("planned").Stderr, "assume_role")
+	withNoRole := []string{"eks", "run", "--cluster-name", sandbox.Cluster, "--region", "us-east-1"}
+	u.Run(append(withNoRole, "--", "terraform", "plan")...).Fails(125, "was not found", "sets assume_role", "--force")
+	u.Run(append(withNoRole, "--expect-account", fakecloud.AWSAccount, "--", "terraform", "plan")...).OK("planned")
+	assume(fakecloud.OtherAWSAccount)
+	u.Run(u.runArgs("terraform", "plan")...).Fails(125, "was not found", "sets assume_role")
+
+	u.serveCluster()
+	u.Run(u.runArgs("terraform", "plan")...).OK("planned", "warning: provider aws (aws.tf:1) sets assume_role")
+}
+
+func TestRunFindsTerraformUnderOtherNames(t *testing.T) {
+	u := newTerraformUser(t)
+	u.serveCluster()
+	two := providerBlock("kubernetes", "") + providerBlock("kubernetes", secondBlock)
+	u.Write("infra/main.tf", two)
+	u.Write("tofu/main.tofu", two)
+	for _, program := range []string{"terraform1.15.5", "terraform_1.9", "tofu", "wrap", "terragrunt", "kubectl"} {
+		u.Program(program, sandbox.Prints("planned"))
+	}
+	for _, command := range [][]string{{"terraform1.15.5"}, {"terraform_1.9"}, {"tofu"}, {"wrap", "exec", "--", "terraform"}} {
+		u.Run(u.runArgs(slices.Concat(command, []string{"-chdir=infra", "plan"})...)...).Fails(125, "more than once")
+	}
+	u.Run(u.runArgs("tofu", "-chdir=tofu", "plan")...).Fails(125, "more than once")
+	u.Run(u.runArgs("terraform", "-chdir=tofu", "plan")...).OK("planned")
+	u.Run(u.runArgs("terragrunt", "plan")...).OK("planned", "warning: terragrunt hides which Terraform configuration")
+	u.Run(u.runArgs(shellScript("cd infra && terraform plan")...)...).OK("planned", "warning: sh hides")
+	sandbox.WantLacks(t, u.Run(u.runArgs("kubectl", "get", "namespace", "terraform")...).OK("planned").Stderr, "warning")
+}
