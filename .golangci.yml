@@ -11,6 +11,7 @@ linters:
     - durationcheck
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - gosec
     - misspell
@@ -25,6 +26,13 @@ linters:
   settings:
     errcheck:
       exclude-functions: [(io.Closer).Close, (*os.File).Close, (net.Conn).Close, os.RemoveAll]
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^os\.(Setenv|Unsetenv|Clearenv)$
+          msg: the environment is a value, so make a cred.Env
+        - pattern: ^(os\.(Getenv|LookupEnv|Environ|ExpandEnv|ReadFile|ReadDir|Readlink|Open|OpenFile|Stat|Lstat|Getwd|User\w+Dir)|exec\.LookPath|filepath\.(Abs|Glob|EvalSymlinks)|user\.Current|userfile\.(Read\w*|InHome|ExpandHome)|(http\.Proxy|httpproxy\.)FromEnvironment)$
+          msg: read through environ.Env
     gosec:
       excludes:
         - G101 # takes the names of variables and fields for secrets
@@ -34,12 +42,21 @@ linters:
         - G702
         - G703
         - G704
+        - G705 # nothing here serves a web page
         - G404 # math/rand is only for jitter
     exhaustive:
       default-signifies-exhaustive: true
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # Whatever chooses an identity reads through environ.Env. The rest may use the process's environment.
+      - linters: [forbidigo]
+        text: read through environ.Env
+        path-except: ^(pkg/(eks|gke|aks|kubeclient)|internal/(cloud|doctor|fleet|lookup|web|text/ini))/
+      - linters: [forbidigo]
+        path: _test\.go$|^test/
 
 formatters:
   enable: [gofmt, goimports]

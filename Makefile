@@ -5,9 +5,11 @@ export CGO_ENABLED := 0
 
 PREFIX ?= $(HOME)/.local
 BINARY := bin/kube-cred$(shell go env GOEXE)
+PROVIDER := bin/terraform-provider-kubecred$(shell go env GOEXE)
 TOOLS := $(CURDIR)/.tools
 FUZZTIME ?= 30s
 RUN ?= .
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 export KUBE_CRED_TEST_BINARY := $(CURDIR)/$(BINARY)
 export KUBE_CRED_TEST_TOOLS := $(TOOLS)
@@ -15,17 +17,24 @@ export KUBE_CRED_TEST_TOOLS := $(TOOLS)
 # Other people's programs run where there is nothing but loopback.
 ISOLATED := go test -tags=$(TAGS),e2e -exec 'unshare --map-root-user --net' -count=1 -timeout=60m
 
-.PHONY: build install demo test race fuzz e2e bench lint cross validate completions snapshot clean
+.PHONY: build install install-provider demo test race fuzz e2e bench lint cross validate docs completions snapshot registry clean
 
 build:
-	go build -ldflags='-s -w' -o $(BINARY) ./cmd/kube-cred
+	go build -ldflags='-s -w' -o bin/ ./cmd/kube-cred ./cmd/terraform-provider-kubecred
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install $(BINARY) '$(DESTDIR)$(PREFIX)/bin'
 
+# For this user, or with INTO=DIR into that root module, for PLATFORMS such as 'linux_amd64 darwin_arm64'.
+install-provider: build
+	for platform in $(filter-out $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH),$(PLATFORMS)); do \
+		GOOS=$${platform%_*} GOARCH=$${platform#*_} go build -ldflags='-s -w' -o bin/$$platform/ ./cmd/terraform-provider-kubecred || exit 1; \
+	done
+	$(PROVIDER) install $(if $(INTO),--into "$$INTO") $(addprefix --platform=,$(PLATFORMS))
+
 demo: build
-	@go run ./internal/demo $(BINARY)
+	@go run ./test/demo $(BINARY)
 
 test: build
 	go test -count=1 -parallel=8 -run='$(RUN)' ./...
@@ -35,31 +44,37 @@ race:
 	CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' KUBE_CRED_TEST_BINARY= go test -count=1 -parallel=4 -timeout=30m -run='$(RUN)' ./...
 
 fuzz:
-	grep -r '^func Fuzz' --include='*_test.go' internal pkg | sed 's|/[^/]*:func | |; s|(.*||' | while read -r package target; do \
-		go test -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) "./$$package" || exit 1; \
+	grep -r '^func Fuzz' --include='*_test.go' --exclude-dir='.?*' --exclude-dir=testdata . | sed 's|/[^/]*:func | |; s|(.*||' | while read -r package target; do \
+		go test -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=1x "$$package" || exit 1; \
 	done
 
-e2e: build .tools/e2e/installed .tools/old/installed
-	$(ISOLATED) -parallel=2 -run='$(RUN)' ./test/e2e
+e2e: build .tools/e2e/installed .tools/old/installed .tools/providers/installed .tools/clients/installed .tools/clients/npm-installed
+	@command -v az >/dev/null || echo 'az is not on PATH, so the tests that run it are skipped. Debian has it as azure-cli.' >&2
+	$(ISOLATED) -parallel=3 -run='$(RUN)' ./test/e2e
 
 bench: build .tools/e2e/installed .tools/dev/installed
 	go build -ldflags='-s -w' -o bin/empty ./test/bench/empty
 	$(ISOLATED) -run='^$$' -bench='$(RUN)' -benchtime=10x ./test/bench
 
+# A cache that checkouts share replays findings under another's paths, where no exclusion matches them.
 lint: .tools/dev/installed
-	.tools/dev/bin/golangci-lint run
+	GOLANGCI_LINT_CACHE='$(TOOLS)/lint-cache' .tools/dev/bin/golangci-lint run
 
 cross:
 	for system in linux darwin windows; do \
 		GOOS=$$system go build ./... && GOOS=$$system go vet -tags=$(TAGS),e2e ./... || exit 1; \
 	done
 
-validate: .tools/providers/installed
-	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && cp -R examples/* "$$scratch" && for example in "$$scratch"/*; do \
-		for command in 'fmt -check' 'init -plugin-dir=$(TOOLS)/providers/plugins' validate; do \
+validate: build .tools/providers/installed
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && cp -R examples/* "$$scratch" && \
+	env -i HOME="$$scratch" $(PROVIDER) install && for example in "$$scratch"/*; do \
+		for command in 'fmt -check' "init -plugin-dir=$(TOOLS)/providers/plugins -plugin-dir=$$scratch/.terraform.d/plugins" validate; do \
 			env -i HOME="$$scratch" CHECKPOINT_DISABLE=1 .tools/providers/bin/terraform -chdir="$$example" $$command -no-color || exit 1; \
 		done; \
 	done
+
+docs:
+	go test -count=1 -run=ReferencePages ./internal/provider -update
 
 completions: build
 	mkdir -p bin/completions
@@ -69,12 +84,24 @@ completions: build
 snapshot: .tools/dev/installed
 	.tools/dev/bin/goreleaser check
 	.tools/dev/bin/goreleaser release --snapshot --clean --timeout=90m
+	$(MAKE) registry
+
+# Gathers in dist/registry what the Terraform and OpenTofu registries ask of a release, but for the signature.
+registry:
+	rm -rf dist/registry && mkdir dist/registry && cp dist/terraform-provider-kubecred_*.zip dist/registry
+	cd dist/registry && release=$$(basename *_linux_amd64.zip _linux_amd64.zip) && \
+		cp ../../cmd/terraform-provider-kubecred/terraform-registry-manifest.json "$${release}_manifest.json" && \
+		$(SHA256SUM) *.zip *.json >"$${release}_SHA256SUMS"
 
 clean:
 	rm -rf bin dist .tools
 
+# The stamp is a copy of the list, so that a checkout that only touches the list installs nothing again.
 .tools/%/installed: test/tools/%.txt
 	@command -v micromamba >/dev/null || { echo 'micromamba is missing. It installs the programs in $<: see https://mamba.readthedocs.io' >&2; exit 1; }
-	rm -rf $(@D)
-	micromamba create --yes --quiet --prefix '$(CURDIR)/$(@D)' --override-channels --channel conda-forge --file $<
-	touch $@
+	cmp -s $< $@ || { rm -rf $(@D) && micromamba create --yes --quiet --prefix '$(CURDIR)/$(@D)' --override-channels --channel conda-forge --file $<; }
+	cp $< $@
+
+.tools/clients/npm-installed: test/tools/npm.txt .tools/clients/installed
+	cmp -s $< $@ || PATH='$(TOOLS)/clients/bin':"$$PATH" npm install --prefix '$(TOOLS)/clients' --ignore-scripts --no-audit --no-fund $$(cat $<)
+	cp $< $@

@@ -16,8 +16,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 var portsTaken atomic.Int32
@@ -134,6 +134,11 @@ func (c cluster) must(method, path, body string) []byte {
 // wantConfigMaps checks the names in the default namespace, in alphabetical order.
 func (c cluster) wantConfigMaps(want ...string) {
 	c.box.T.Helper()
+	sandbox.WantEqual(c.box.T, "the config maps at "+c.Server, c.configMaps(), strings.Join(want, " "))
+}
+
+func (c cluster) configMaps() string {
+	c.box.T.Helper()
 	var list struct {
 		Items []struct{ Metadata struct{ Name string } }
 	}
@@ -142,5 +147,5 @@ func (c cluster) wantConfigMaps(want ...string) {
 	for _, item := range list.Items {
 		names = append(names, item.Metadata.Name)
 	}
-	sandbox.WantEqual(c.box.T, "the config maps at "+c.Server, strings.Join(names, " "), strings.Join(want, " "))
+	return strings.Join(names, " ")
 }

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 // moved returns the user in a new home, whose kubeconfig works until change is applied to it.

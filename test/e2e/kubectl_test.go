@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func TestKubectlIsTheRightIdentityOnEachCloud(t *testing.T) {

@@ -6,8 +6,8 @@ package e2e
 import (
 	"testing"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func TestMain(m *testing.M) { sandbox.MainIsolated(m) }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 // Where a provider block takes its host and CA from, in the terms of testdata/cluster.tf.

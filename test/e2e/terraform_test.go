@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func (m *module) wantPlanToDialLocalhost() {
@@ -56,7 +56,8 @@ func TestARecipeCarriesAClusterThroughItsLife(t *testing.T) {
 		provider        fakecloud.Provider
 	}{
 		{"A", "terraform", fakecloud.EKS()}, {"A", "tofu", fakecloud.GKE()}, {"A", "terraform", fakecloud.AKS()},
-		{"B", "terraform", fakecloud.EKS()}, {"B", "terraform", fakecloud.GKE()}, {"B", "tofu", fakecloud.AKS()},
+		// With Terraform, the tests of the examples and of fix run this recipe on the clouds' real providers.
+		{"B", "tofu", fakecloud.AKS()},
 	} {
 		t.Run(c.recipe+" "+c.program+" "+c.provider.Name, func(t *testing.T) {
 			m := newModule(newUser(t, c.provider), c.program)
@@ -161,7 +162,8 @@ func TestThreeAliasedProvidersEachReachTheirOwnCluster(t *testing.T) {
 	for _, c := range clusters {
 		c.wantConfigMaps(c.Name)
 	}
-	u.Run(fakecloud.GKE().Args("run", "gke", fakecloud.Identity{}, "--", "terraform", "plan")...).Fails(125, "recipe B")
+	// Each block knows its own host at plan, so none falls back to the cluster that run names.
+	u.Run(fakecloud.GKE().Args("run", "gke", fakecloud.Identity{}, "--", "terraform", "plan", "-var=cluster_version=2")...).OK("No changes")
 }
 
 func TestTerraformReachesAKSAsAdminWithAServicePrincipal(t *testing.T) {

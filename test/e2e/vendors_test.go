@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kube-cred/kube-cred/internal/fakecloud"
-	"github.com/kube-cred/kube-cred/internal/sandbox"
 	"github.com/kube-cred/kube-cred/test/awscases"
+	"github.com/kube-cred/kube-cred/test/fakecloud"
+	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
 func TestTheAWSCLISignsAsWeDo(t *testing.T) {
