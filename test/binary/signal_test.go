@@ -114,6 +114,28 @@ func TestACommandAndItsChildHearWhatTheyWouldWithoutRun(t *testing.T) {
 	}
 }
 
+// A script's background job ignores SIGINT, and yet kill -INT stops a Terraform that was started so.
+func TestAnIgnoredSignalReachesACommandThatListensForIt(t *testing.T) {
+	newBox, run := underRun(t)
+	const listener = `$| = 1; $SIG{$_} = sub { print " heard" } for qw(INT HUP); print "ready"; select undef, undef, undef, 0.05 until -e "stop"`
+	for _, c := range slices.DeleteFunc(signalCases(catchable()...), func(c signalCase) bool { return !c.ignored || c.terminal }) {
+		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+			t.Parallel()
+			b := newBox(t)
+			process := c.start(b, slices.Concat(run, []string{"/usr/bin/perl", "-e", listener}))
+			process.AwaitOutput("ready")
+			// run can listen only once the command has inherited the signal as ignored.
+			time.Sleep(200 * time.Millisecond)
+			c.send(b, process)
+			process.AwaitOutput("heard")
+			// Time for one too many to arrive.
+			time.Sleep(200 * time.Millisecond)
+			b.Write("stop", "")
+			sandbox.WantEqual(t, "what was heard", process.Result().OK().Stdout, "ready heard")
+		})
+	}
+}
+
 func TestAShellSeesTheStatusOfACommandThatASignalEnded(t *testing.T) {
 	newBox, run := underRun(t)
 	for _, c := range slices.DeleteFunc(signalCases(append(catchable(), syscall.SIGKILL)...), func(c signalCase) bool { return c.ignored }) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -37,13 +38,17 @@ func endedBy(received syscall.Signal) Status {
 // Relay catches the signals that would end us, so that we can clean up after the command.
 type Relay struct {
 	signals chan os.Signal
+	// ignored are those that we were started to ignore, as under nohup or in a script's background job.
+	ignored []os.Signal
 }
 
-// Listen starts catching signals. One that was being ignored, as under nohup, stays so.
+// Listen starts catching signals, but for the ignored ones: the command is to inherit them so.
 func Listen() *Relay {
 	relay := &Relay{signals: make(chan os.Signal, 16)}
 	for _, caught := range relayed() {
-		if !signal.Ignored(caught) {
+		if signal.Ignored(caught) {
+			relay.ignored = append(relay.ignored, caught)
+		} else {
 			signal.Notify(relay.signals, caught)
 		}
 	}
@@ -76,6 +81,8 @@ func (r *Relay) Run(command, env []string, scratch string) (Status, error) {
 	if err := cmd.Start(); err != nil {
 		return Status{Code: StartFailure(err)}, err
 	}
+	// A command may listen for a signal that it inherits as ignored. Terraform does.
+	signal.Notify(r.signals, relayed()...)
 	helpers.watch(cmd.Process)
 	done := make(chan struct{})
 	go func() {
@@ -98,6 +105,9 @@ func (r *Relay) statusOf(state *os.ProcessState, received map[os.Signal]bool) St
 	status, ok := state.Sys().(syscall.WaitStatus)
 	if !ok || !status.Signaled() {
 		return Status{Code: state.ExitCode()}
+	}
+	if slices.Contains(r.ignored, os.Signal(status.Signal())) {
+		return Status{Code: exitBySignal + int(status.Signal())}
 	}
 	// The command may die of a signal to the group before we hear of it. A program that reads
 	// Ctrl-C as a key sends the interrupt to itself alone.
