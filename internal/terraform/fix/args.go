@@ -80,14 +80,17 @@ func isGiven(e trace.Expr) bool {
 
 // isOptional reports whether the configuration foresees that a setting is null or "".
 func isOptional(e trace.Expr) bool {
-	tracer := e.In.Scope.Tree.Apply
-	return slices.ContainsFunc(tracer.Origins(e), func(origin trace.Origin) bool {
-		if origin.Object.Block == nil || origin.Object.Block.Type != "variable" {
-			return origin.IsEmpty() && !origin.Altered
-		}
-		fallback := origin.Object.Expr(origin.Object.Block.Attr("default"))
-		return !origin.Altered && ((fallback.IsSet() && trace.Origin{Expr: fallback}.IsEmpty()) || (origin.Path != "" && fillsInAttributes(origin.Object)))
+	return slices.ContainsFunc(e.In.Scope.Tree.Apply.Origins(e), func(origin trace.Origin) bool {
+		return (origin.IsEmpty() && !origin.Altered) || isOptionalVariable(origin)
 	})
+}
+
+func isOptionalVariable(origin trace.Origin) bool {
+	if origin.Object.Block == nil || origin.Object.Block.Type != "variable" || origin.Altered {
+		return false
+	}
+	fallback := origin.Object.Expr(origin.Object.Block.Attr("default"))
+	return (fallback.IsSet() && trace.Origin{Expr: fallback}.IsEmpty()) || (origin.Path != "" && fillsInAttributes(origin.Object))
 }
 
 // setting repeats one of a provider's settings as a flag. kube-cred refuses an empty value, so an optional one is left out while it is empty.

@@ -19,16 +19,13 @@ import (
 // Every release of the providers takes this version, and older ones do not take v1.
 const execAPIVersion = "client.authentication.k8s.io/v1beta1"
 
-func kubeconfigSettings() []string {
-	return []string{"config_path", "config_paths", "config_context", "config_context_auth_info", "config_context_cluster"}
-}
-
 func (c *cure) cureConnection(conn *access.Connection, findings []rules.Finding) {
 	curesHost := has(findings, rules.UnknownHost) || (c.use == Provider && c.suitsProvider(conn, findings))
 	if !curesHost && !has(findings, rules.ExpiringToken, rules.ExecDisabled) {
 		return
 	}
 	c.checkShape(conn)
+	c.checkFallback(conn)
 	if c.obstacle != nil {
 		return
 	}
@@ -128,8 +125,8 @@ func (c *cure) writeExec(conn *access.Connection, found *login, line args) {
 		c.remove(conn.Settings, name)
 	}
 	// A new exec stands where the kubeconfig's user could turn it off.
-	if (conn.Exec == nil || !conn.Exec.IsOurs) && conn.Host.IsSet() {
-		c.dropKubeconfig(conn)
+	if conn.Exec == nil || !conn.Exec.IsOurs || len(found.drops) > 0 {
+		c.dropKubeconfig(conn, found)
 	}
 	command, env := c.command(conn.Exec), ""
 	if conn.Exec != nil && found.keepsEnv && conn.Exec.Section.Arg("env").IsSet() {
@@ -166,24 +163,6 @@ func (c *cure) writeExec(conn *access.Connection, found *login, line args) {
 		c.set(conn.Settings, "exec", body+"}")
 	} else {
 		c.edits = append(c.edits, edit.Append(conn.Settings.Body, edit.Format("exec "+body+"}"))...)
-	}
-}
-
-func (c *cure) dropKubeconfig(conn *access.Connection) {
-	settings := conn.Settings
-	if !conn.CA.IsSet() && !settings.Arg("insecure").Is(true) && conn.Given(kubeconfigSettings()...) != "" {
-		c.warn("it keeps its kubeconfig for the CA; a token or certificate in that file would turn exec off")
-		return
-	}
-	if name := conn.Given(kubeconfigSettings()...); name != "" {
-		c.warn("removed %s: the block names its own cluster, and a credential in that kubeconfig would turn exec off", name)
-	}
-	for _, name := range kubeconfigSettings() {
-		c.remove(settings, name)
-	}
-	// The kubectl providers load ~/.kube/config unless told not to.
-	if load := settings.Arg("load_config_file"); (load.IsSet() && !load.Is(false)) || (!load.IsSet() && conn.Type == "kubectl" && conn.CA.IsSet()) {
-		c.set(settings, "load_config_file", "false")
 	}
 }
 

@@ -113,7 +113,7 @@ func (p *planner) cureTokenAlone(conn *access.Connection, found []rules.Finding,
 		return nil
 	}
 	// While the host is unknown, a plan may rely on a kubeconfig, which a new exec would take out of the block.
-	if conn.Given(kubeconfigSettings()...) != "" || (conn.Type == "kubectl" && !conn.Settings.Arg("load_config_file").Is(false)) {
+	if loadsKubeconfig(conn) {
 		return nil
 	}
 	others := slices.DeleteFunc(slices.Clone(found), func(f rules.Finding) bool { return f.Rule == rules.UnknownHost })
