@@ -14,11 +14,11 @@ import (
 	"github.com/kube-cred/kube-cred/test/sandbox"
 )
 
-// listeners is a command and its child, which note each signal in a file and end once there is a file named stop.
+// listeners is a command and its child, which note each signal in a file and end once there is a file named stop, or the test has.
 const listeners = `listen() {
 	for signal in INT TERM HUP QUIT USR1; do trap "echo $1 $signal >>heard" $signal; done
 	echo "$1 ready" >>heard
-	until [ -e stop ]; do /bin/sleep 0.05; done
+	until [ -e stop ] || [ ! -e heard ]; do /bin/sleep 0.05; done
 }
 ulimit -c 0
 if [ "$1" = child ]; then listen child; exit; fi

@@ -11,11 +11,13 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/kube-cred/kube-cred/test/fakecloud"
@@ -31,6 +33,12 @@ const (
 // Main is the TestMain of a package that uses sandboxes. It builds the binary unless KUBE_CRED_TEST_BINARY names one.
 func Main(m *testing.M) {
 	playProgram()
+	// Under nohup or in a background job, children would inherit these as ignored. A caught signal starts afresh in them.
+	for _, inherited := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(inherited) {
+			signal.Notify(make(chan os.Signal, 1), inherited)
+		}
+	}
 	if os.Getenv(binaryVariable) != "" {
 		m.Run()
 		return
