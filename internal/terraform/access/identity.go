@@ -25,6 +25,9 @@ func Chosen(provider trace.Provider) string {
 			return name
 		}
 	}
+	if external, complete := section.Sections("external_credentials"); len(external) > 0 || !complete {
+		return "external_credentials"
+	}
 	for _, name := range []string{
 		"access_key", "profile", "shared_credentials_file", "shared_credentials_files", "shared_config_files",
 		"impersonate_service_account", "access_token", "credentials",

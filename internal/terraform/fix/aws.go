@@ -43,6 +43,9 @@ func (c *cure) awsIdentity(provider trace.Provider) identity {
 			"provider %s has assume_role_with_web_identity, which no flag repeats", provider.Name)
 	}
 	c.warnOfSettings(provider, "AWS_ENDPOINT_URL_EKS and AWS_ENDPOINT_URL_STS", "endpoints")
+	if fips := section.Arg("use_fips_endpoint"); !fips.Is(false) {
+		c.warnOfSettings(provider, "AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint")
+	}
 	c.warnOfSettings(provider, "HTTPS_PROXY", "https_proxy", "http_proxy")
 	return who
 }
@@ -83,8 +86,13 @@ func (c *cure) awsRole(provider trace.Provider, role trace.Section) args {
 		return nil
 	}
 	arn := c.text(role.Arg("role_arn"), "role-arn")
+	session := role.Arg("session_name")
+	if varies(session) {
+		session = trace.Expr{}
+		c.warn("the session_name of provider %s's role changes with each run, and is not repeated", provider.Name)
+	}
 	flags := slices.Concat(args{flag("role-arn", arn)},
-		c.setting("role-session-name", role.Arg("session_name")), c.setting("external-id", role.Arg("external_id")),
+		c.setting("role-session-name", session), c.setting("external-id", role.Arg("external_id")),
 		c.setting("source-identity", role.Arg("source_identity")), c.setting("role-duration", role.Arg("duration")))
 	if seconds := role.Arg("duration_seconds"); seconds.IsSet() {
 		flags = append(flags, flag("role-duration", `format("%ds", `+c.text(seconds, "role-duration")+")"))

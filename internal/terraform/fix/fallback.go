@@ -27,17 +27,22 @@ func loadsKubeconfig(conn *access.Connection) bool {
 func (c *cure) checkFallback(conn *access.Connection) {
 	const next = "keep one way to connect in the block, and run fix again"
 	for _, name := range []string{"host", "token", "client_certificate"} {
-		origins := c.Apply.Origins(conn.Settings.Arg(name))
-		optedOut := slices.ContainsFunc(origins, c.isOptOut)
-		mayBeEmpty := optedOut || slices.ContainsFunc(origins, isOptionalVariable) || (slices.ContainsFunc(origins, isCounted) && !needsInstance(c.Apply.Definition(conn.Settings.Arg(name))))
-		switch {
+		value := conn.Settings.Arg(name)
+		switch origins := c.Apply.Origins(value); {
 		case conn.Given(name) == "":
-		case mayBeEmpty && namesKubeconfig(conn):
+		case c.mayBeEmpty(value) && namesKubeconfig(conn):
 			c.leave(next, "it falls back to a kubeconfig while its %s is empty, which may be another cluster or identity", name)
-		case optedOut && slices.ContainsFunc(origins, alwaysExists):
+		case slices.ContainsFunc(origins, c.isOptOut) && slices.ContainsFunc(origins, alwaysExists):
 			c.leave(next, "its %s is used only under a condition, and a cure would apply always", name)
 		}
 	}
+}
+
+// mayBeEmpty reports whether the user can turn a value off. Unlike [isOptional], it passes over a try whose fallback is never taken.
+func (c *cure) mayBeEmpty(e trace.Expr) bool {
+	return slices.ContainsFunc(c.Apply.Origins(e), func(origin trace.Origin) bool {
+		return c.isOptOut(origin) || isOptionalVariable(origin) || (isCounted(origin) && !needsInstance(c.Apply.Definition(e)))
+	})
 }
 
 // isOptOut recognises the empty side of the user's own conditional. One that asks the cluster only guards against a missing attribute.

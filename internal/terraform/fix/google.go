@@ -23,6 +23,10 @@ func (c *cure) googleIdentity(provider trace.Provider, depth int) identity {
 	section := provider.Section()
 	token, credentials := section.Arg("access_token"), section.Arg("credentials")
 	if source, ok := soleOrigin(token); ok && access.IsCloudToken(source.Object) && depth < maxImpersonations {
+		if c.mayBeEmpty(token) {
+			c.leave("set impersonate_service_account in its place, which may be null, and run fix again",
+				"provider %s takes its access_token from %s only under a condition", provider.Name, source.Object)
+		}
 		who = c.googleToken(source.Object, depth+1)
 	} else if isGiven(token) {
 		c.inEnv(&who, section, "access_token", "GOOGLE_OAUTH_ACCESS_TOKEN")
@@ -34,6 +38,10 @@ func (c *cure) googleIdentity(provider trace.Provider, depth int) identity {
 	}
 	if isGiven(token) && isGiven(credentials) {
 		c.leave("remove one of them, and run fix again", "provider %s sets both access_token and credentials", provider.Name)
+	}
+	if external, complete := section.Sections("external_credentials"); len(external) > 0 || !complete {
+		c.leave("put the same federation in a credentials file that GOOGLE_APPLICATION_CREDENTIALS names instead, and run fix again",
+			"provider %s has external_credentials, which no flag repeats", provider.Name)
 	}
 	c.impersonate(&who, section.Arg("impersonate_service_account_delegates"), section.Arg("impersonate_service_account"))
 	c.warnOfSettings(provider, "GOOGLE_CONTAINER_CUSTOM_ENDPOINT", "container_custom_endpoint")

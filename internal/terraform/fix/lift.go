@@ -154,6 +154,9 @@ func isReference(text string) bool {
 }
 
 // varies reports whether an expression gives another value each time.
-func varies(text string) bool {
-	return strings.Contains(text, "uuid()") || strings.Contains(text, "timestamp()")
+func varies(e trace.Expr) bool {
+	return e.IsSet() && slices.ContainsFunc(e.In.Scope.Tree.Plan.Origins(e), func(origin trace.Origin) bool {
+		call, isCall := origin.Expr.Node.(*hclsyntax.FunctionCallExpr)
+		return isCall && slices.Contains([]string{"uuid", "timestamp", "plantimestamp"}, call.Name)
+	})
 }

@@ -20,7 +20,7 @@ type login struct {
 	keepsEnv bool
 }
 
-// soleOrigin returns the one attribute that e is, unconditionally and unaltered.
+// soleOrigin returns the one attribute that e is, unaltered, whenever it is not empty.
 func soleOrigin(e trace.Expr) (trace.Origin, bool) {
 	if !e.IsSet() {
 		return trace.Origin{}, false

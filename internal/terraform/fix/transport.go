@@ -41,6 +41,9 @@ func (c *cure) text(e trace.Expr, what string) string {
 	if e.In.Scope != c.scope && isEphemeral(e) {
 		c.leave(moveToRoot, "its %s is ephemeral, and comes from another module", what)
 	}
+	if varies(e) {
+		c.leave("give it a value that stays the same, and run fix again", "its %s changes each time that it is evaluated", what)
+	}
 	if variable := c.variableWith(e); variable != "" {
 		return variable
 	}
@@ -210,7 +213,7 @@ func (c *cure) field(cluster access.Cluster, name, what string) string {
 	}
 	above := c.meeting(cluster.Scope)
 	copied, canCopy := lift(e, above, 0)
-	canCopy = canCopy && !varies(copied) && !ignoresChanges(cluster.Object, name)
+	canCopy = canCopy && !varies(e) && !ignoresChanges(cluster.Object, name)
 	if canCopy && (isReference(copied) || mayBeOff(cluster.Object, above)) {
 		return c.text(e, what)
 	}
