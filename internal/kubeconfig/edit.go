@@ -104,18 +104,18 @@ func (f *File) save(data []byte, backUp bool) (saved Saved, err error) {
 			return Saved{}, err
 		}
 	}
-	return saved, atomicfile.Overwrite(target, f.original, data)
+	return saved, atomicfile.Overwrite(target, []byte(f.original), data)
 }
 
 // backUp saves a private copy beside the file, or in a temporary folder if the file's own is closed to us.
 func (f *File) backUp() (string, error) {
 	name := freeBackupName(f.Path)
-	err := atomicfile.Write(name, f.original, 0o600)
+	err := atomicfile.Write(name, []byte(f.original), 0o600)
 	if atomicfile.CannotReplace(err) {
 		var dir string
 		if dir, err = os.MkdirTemp("", "kube-cred-backup-"); err == nil {
 			name = filepath.Join(dir, filepath.Base(name))
-			err = atomicfile.Write(name, f.original, 0o600)
+			err = atomicfile.Write(name, []byte(f.original), 0o600)
 		}
 	}
 	if err != nil {

@@ -28,7 +28,7 @@ type File struct {
 	Path string
 
 	exists   bool
-	original []byte
+	original string
 	document *yamldoc.Document
 	content  content
 	// items finds a list's item by its name.
@@ -69,18 +69,20 @@ func readFile(path string) (*File, error) {
 }
 
 func parseFile(path string, data []byte) (*File, error) {
-	file, err := parseText(path, userfile.Text(data))
+	// The text of most files is this very string, so a large one is held only once.
+	original := string(data)
+	parsed, err := yamldoc.Parse(userfile.Text(original))
+	if err != nil {
+		return nil, err
+	}
+	file, err := fileOf(path, parsed)
 	if err == nil {
-		file.original = data
+		file.original = original
 	}
 	return file, err
 }
 
-func parseText(path, text string) (*File, error) {
-	parsed, err := yamldoc.Parse(text)
-	if err != nil {
-		return nil, err
-	}
+func fileOf(path string, parsed *yamldoc.Document) (*File, error) {
 	file := &File{Path: path, document: parsed, items: map[itemKey]*yaml.Node{}}
 	if err := yamldoc.Decode(parsed, &file.content); err != nil {
 		return nil, err
@@ -141,14 +143,14 @@ func (f *File) remove(list, name string) {
 
 // encode returns the file's new bytes, in the encoding and with the line ends that it had.
 func (f *File) encode() ([]byte, error) {
-	text, err := f.document.Encode()
+	edited, err := f.document.Rewrite()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := parseText(f.Path, text); err != nil {
+	if _, err := fileOf(f.Path, edited); err != nil {
 		return nil, fmt.Errorf("the edited file would not parse: %w", err)
 	}
-	return userfile.EncodeLike(f.original, text), nil
+	return userfile.EncodeLike(f.original, edited.Text()), nil
 }
 
 // Writable goes by the mode too, since a rename would replace a read-only file, and root may open any.

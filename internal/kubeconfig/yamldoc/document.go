@@ -4,6 +4,7 @@ package yamldoc
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -161,29 +162,45 @@ func (d *Document) ownAll(node *yaml.Node) {
 	}
 }
 
-// Encode patches the text if that gives the right data, and otherwise writes the whole tree anew.
-func (d *Document) Encode() (string, error) {
+// Text is what the document was read from, without the changes made since.
+func (d *Document) Text() string { return d.text }
+
+// Rewrite returns the document as read back from a text that has the changes.
+// It patches the text if that gives the right data, and otherwise writes the whole tree anew.
+func (d *Document) Rewrite() (*Document, error) {
 	switch {
 	case d.Changes() == 0:
-		return d.text, nil
+		return d, nil
 	case d.isJSON:
-		return encodeJSON(d.root, d.text)
+		text, err := encodeJSON(d.root, d.text)
+		if err != nil {
+			return nil, err
+		}
+		return Parse(text)
 	}
 	if !d.reflow {
-		if text, ok := d.layout.apply(d.patches); ok && d.isHeldBy(text) {
-			return text, nil
+		if text, ok := d.layout.apply(d.patches); ok {
+			if patched, err := d.readBack(text); err == nil {
+				return patched, nil
+			}
 		}
 	}
 	text, err := encodeYAML(d.top, d.layout.compactLists)
-	if err == nil && !d.isHeldBy(text) {
-		return "", errors.New("writing it anew would change one of its other values")
+	if err != nil {
+		return nil, err
 	}
-	return text, err
+	return d.readBack(text)
 }
 
-func (d *Document) isHeldBy(text string) bool {
-	check, err := Parse(text)
-	return err == nil && sameData(check.root, d.root)
+func (d *Document) readBack(text string) (*Document, error) {
+	reread, err := Parse(text)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the edited file would not parse: %w", err)
+	case !sameData(reread.root, d.root):
+		return nil, errors.New("writing it anew would change one of its other values")
+	}
+	return reread, nil
 }
 
 func encodeYAML(node *yaml.Node, compactLists bool) (string, error) {

@@ -2,7 +2,6 @@
 package userfile
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -124,23 +123,23 @@ func ReadText(path string) (string, error) {
 
 // Text returns data as UTF-8 with no byte order mark and with LF line ends.
 // It decodes UTF-16 too, which is what > writes in Windows PowerShell.
-func Text(data []byte) string {
+func Text[Data string | []byte](data Data) string {
 	text := string(data)
-	if order := byteOrder(data); order != nil {
-		text = decodeUTF16(data, order)
+	if order := byteOrder(text); order != nil {
+		text = decodeUTF16([]byte(data), order)
 	}
 	text = strings.ReplaceAll(strings.TrimLeft(text, byteOrderMark), "\r\n", "\n")
 	return strings.ReplaceAll(text, "\r", "\n")
 }
 
 // EncodeLike undoes [Text]: it gives text the encoding and the line ends that original has.
-func EncodeLike(original []byte, text string) []byte {
-	bare := bytes.ReplaceAll(original, []byte{0}, nil)
-	if 2*bytes.Count(bare, []byte("\r\n")) > bytes.Count(bare, []byte("\n")) {
+func EncodeLike(original, text string) []byte {
+	bare := strings.ReplaceAll(original, "\x00", "")
+	if 2*strings.Count(bare, "\r\n") > strings.Count(bare, "\n") {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	order := byteOrder(original)
-	if order != nil || bytes.HasPrefix(original, []byte(byteOrderMark)) {
+	if order != nil || strings.HasPrefix(original, byteOrderMark) {
 		text = byteOrderMark + text
 	}
 	if order == nil {
@@ -155,11 +154,11 @@ func EncodeLike(original []byte, text string) []byte {
 }
 
 // byteOrder returns nil unless data is UTF-16.
-func byteOrder(data []byte) binary.ByteOrder {
+func byteOrder(data string) binary.ByteOrder {
 	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
+	case strings.HasPrefix(data, "\xFF\xFE"):
 		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
+	case strings.HasPrefix(data, "\xFE\xFF"):
 		return binary.BigEndian
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 func FuzzEncodeLikeUndoesText(f *testing.F) {
 	for _, original := range []string{"a\n", "\uFEFFa\r\nb\r\n", "\xFF\xFEa\x00\r\x00\n\x00", "\xFE\xFF\x00a\x00\n"} {
 		f.Add([]byte(original), "é\n𝄞\n")
-		if got := EncodeLike([]byte(original), Text([]byte(original))); string(got) != original {
+		if got := EncodeLike(original, Text([]byte(original))); string(got) != original {
 			f.Errorf("%q came back as %q", original, got)
 		}
 	}
@@ -17,7 +17,7 @@ func FuzzEncodeLikeUndoesText(f *testing.F) {
 		if !utf8.ValidString(text) || strings.ContainsAny(text, "\r\uFEFF") {
 			t.Skip()
 		}
-		if got := Text(EncodeLike(original, text)); got != text {
+		if got := Text(EncodeLike(string(original), text)); got != text {
 			t.Errorf("%q came back as %q", text, got)
 		}
 	})
