@@ -32,7 +32,9 @@ func (c *cure) checkFallback(conn *access.Connection) {
 		case conn.Given(name) == "":
 		case c.mayBeEmpty(value) && namesKubeconfig(conn):
 			c.leave(next, "it falls back to a kubeconfig while its %s is empty, which may be another cluster or identity", name)
-		case slices.ContainsFunc(origins, c.isOptOut) && slices.ContainsFunc(origins, alwaysExists):
+		case name != "host" && conn.Exec != nil && (c.mayBeEmpty(value) || isOptional(value)):
+			c.leave(next, "it falls back to its exec while its %s is empty, which may be another identity", name)
+		case slices.ContainsFunc(origins, c.isOptOut) && (slices.ContainsFunc(origins, alwaysExists) || c.alwaysConnects(conn)):
 			c.leave(next, "its %s is used only under a condition, and a cure would apply always", name)
 		}
 	}
@@ -66,6 +68,12 @@ func isCounted(origin trace.Origin) bool {
 func alwaysExists(origin trace.Origin) bool {
 	_, isCluster := access.ClusterOf(origin.Object)
 	return (isCluster || access.IsCloudToken(origin.Object)) && origin.Object.Scope.Editable() && !isCounted(origin)
+}
+
+// alwaysConnects reports whether the block has a host whatever is switched off.
+func (c *cure) alwaysConnects(conn *access.Connection) bool {
+	return conn.Host.IsSet() && !c.mayBeEmpty(conn.Host.Expr) &&
+		!slices.ContainsFunc(c.Apply.Origins(conn.Host.Expr), func(origin trace.Origin) bool { return !origin.Expr.In.Scope.Editable() })
 }
 
 // dropKubeconfig keeps a kubeconfig's user from turning exec off.
