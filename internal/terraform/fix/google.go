@@ -55,6 +55,17 @@ func (c *cure) googleToken(source trace.Object, depth int) identity {
 	return who
 }
 
+// warnOfScopes knows that a cluster sees a service account as a number unless its token has the email scope, as get-token's always does.
+func (c *cure) warnOfScopes(source trace.Object) {
+	scopes := source.Arg("scopes")
+	if !scopes.IsSet() {
+		scopes = c.providerOf(source).Arg("scopes")
+	}
+	if scopes.IsSet() && !strings.Contains(c.Apply.Definition(scopes).Source(), "email") {
+		c.warn("its token may lack the userinfo.email scope, so RBAC that names a service account by number must now name it by email")
+	}
+}
+
 // impersonate adds an account to the end of the identity's chain.
 func (c *cure) impersonate(who *identity, delegates, account trace.Expr) {
 	if !isGiven(account) {

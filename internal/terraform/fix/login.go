@@ -98,6 +98,7 @@ func (c *cure) tokenLogin(conn *access.Connection) *login {
 		found.flags = append(place, found.flags...)
 	} else {
 		found.identity = c.googleToken(source.Object, 0)
+		c.warnOfScopes(source.Object)
 	}
 	if conn.Exec != nil {
 		c.warn("its exec never ran, because of token; the new one logs in as the token did")
