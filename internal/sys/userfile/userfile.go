@@ -135,20 +135,24 @@ func Text[Data string | []byte](data Data) string {
 // EncodeLike undoes [Text]: it gives text the encoding and the line ends that original has.
 func EncodeLike(original, text string) []byte {
 	bare := strings.ReplaceAll(original, "\x00", "")
+	lineEnd := "\n"
 	if 2*strings.Count(bare, "\r\n") > strings.Count(bare, "\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
+		lineEnd = "\r\n"
 	}
+	// One buffer, since each copy of a large file counts against a container's memory.
+	data := make([]byte, 0, len(byteOrderMark)+len(text)+strings.Count(text, "\n"))
 	order := byteOrder(original)
 	if order != nil || strings.HasPrefix(original, byteOrderMark) {
-		text = byteOrderMark + text
+		data = append(data, byteOrderMark...)
 	}
-	if order == nil {
-		return []byte(text)
+	for line := range strings.Lines(text) {
+		line, ended := strings.CutSuffix(line, "\n")
+		if data = append(data, line...); ended {
+			data = append(data, lineEnd...)
+		}
 	}
-	units := utf16.Encode([]rune(text))
-	data := make([]byte, 2*len(units))
-	for i, unit := range units {
-		order.PutUint16(data[2*i:], unit)
+	if order != nil {
+		return encodeUTF16(string(data), order)
 	}
 	return data
 }
@@ -162,6 +166,15 @@ func byteOrder(data string) binary.ByteOrder {
 		return binary.BigEndian
 	}
 	return nil
+}
+
+func encodeUTF16(text string, order binary.ByteOrder) []byte {
+	units := utf16.Encode([]rune(text))
+	data := make([]byte, 2*len(units))
+	for i, unit := range units {
+		order.PutUint16(data[2*i:], unit)
+	}
+	return data
 }
 
 func decodeUTF16(data []byte, order binary.ByteOrder) string {
