@@ -150,6 +150,7 @@ var unusualFiles = []string{
 	"users:\n- name: b\n  user:\n    token: |\n      t\n      # not a comment\n",
 	"users:\n- name: a\n  user: &shared {}\n- name: b\n  user: *shared\n- name: c\n  user:\n    token: >\n      folded \\\n        and indented\n",
 	"  users:\n  - name: a\n    user:\n", "users:\n- null\n- name: a\n  user: null\n",
+	"{users: [{name: b, user: {token: , as}}]} # flow\n", "users:\n- {name: a, user: {token: t}, note: }\n",
 	// kubectl takes the later of two keys.
 	"users:\n- name: b\n  user: {token: hidden} # kept\nusers:\n- name: c\n  user: {token: t}\n",
 	"users:\n- name: b\n  user: {token: hidden} # kept\nusers: []\ncurrent-context: x\ncurrent-context: z\n",
@@ -241,6 +242,7 @@ func TestBadFilesAreRefusedWithTheLineAndNoContent(t *testing.T) {
 		{"a: 1\nb: *secret\n", "line 2: a value starts with * but names no anchor"},
 		{"a: 1\nb: secret\xe9\n", "line 2: a character"},
 		{"a: 1\n\nb: secret\x1b\n", "line 3: a character"},
+		{"a: 1\n?\n: secret\n", "line 2: a key is missing"},
 		{"secret\n", "line 1: this is not a kubeconfig"},
 		{"kind: Secret\n", "this is not a kubeconfig"},
 		{"a: 1\n---\nb: secret\n", "line 2: a second YAML document"},

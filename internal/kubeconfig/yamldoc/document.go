@@ -204,7 +204,7 @@ func (d *Document) readBack(text string) (*Document, error) {
 }
 
 func encodeYAML(node *yaml.Node, compactLists bool) (string, error) {
-	avoidEncoderFaults(node)
+	avoidEncoderFaults(node, false)
 	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -218,15 +218,19 @@ func encodeYAML(node *yaml.Node, compactLists bool) (string, error) {
 	return out.String(), err
 }
 
-// avoidEncoderFaults stops the library from writing "!!merge <<", and from adding blank lines to a folded value.
-func avoidEncoderFaults(node *yaml.Node) {
+// avoidEncoderFaults stops the library from writing "!!merge <<", from adding blank lines to a folded value,
+// and from turning a missing value inside braces into an empty string.
+func avoidEncoderFaults(node *yaml.Node, inFlow bool) {
 	if node.Tag == mergeTag {
 		node.Tag = ""
 	}
 	if node.Style&yaml.FoldedStyle != 0 {
 		node.Style = node.Style&^yaml.FoldedStyle | yaml.LiteralStyle
 	}
+	if inFlow && isMissing(node) {
+		node.Value = "null"
+	}
 	for _, child := range node.Content {
-		avoidEncoderFaults(child)
+		avoidEncoderFaults(child, inFlow || node.Style&yaml.FlowStyle != 0)
 	}
 }

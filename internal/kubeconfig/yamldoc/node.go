@@ -16,6 +16,9 @@ const (
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
+// isMissing tells a null that is written as nothing at all.
+func isMissing(node *yaml.Node) bool { return isNull(node) && node.Value == "" }
+
 func follow(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias

@@ -170,6 +170,9 @@ func (w *limitWalk) check(node *yaml.Node, depth int, inAlias bool) error {
 func (w *limitWalk) checkKeys(node *yaml.Node) error {
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 		key := follow(node.Content[i])
+		if isMissing(key) {
+			return fmt.Errorf("line %d: a key is missing", key.Line)
+		}
 		if keyIndex(node, key.Value) == i {
 			continue
 		}
