@@ -47,11 +47,11 @@ func put(text string, entry Entry) (string, error) {
 
 // checkPut has client-go read both texts: the entry must be there, and nothing else may differ.
 func checkPut(before, after string, entry Entry) error {
-	old, err := clientcmd.Load([]byte(userfile.Text([]byte(before))))
+	old, err := clientcmd.Load([]byte(userfile.Text(before)))
 	if err != nil {
 		return nil //nolint:nilerr // There is nothing to compare with.
 	}
-	current, err := clientcmd.Load([]byte(userfile.Text([]byte(after))))
+	current, err := clientcmd.Load([]byte(userfile.Text(after)))
 	if err != nil {
 		return err
 	}
@@ -151,6 +151,8 @@ var unusualFiles = []string{
 	"users:\n- name: a\n  user: &shared {}\n- name: b\n  user: *shared\n- name: c\n  user:\n    token: >\n      folded \\\n        and indented\n",
 	"  users:\n  - name: a\n    user:\n", "users:\n- null\n- name: a\n  user: null\n",
 	"{users: [{name: b, user: {token: , as}}]} # flow\n", "users:\n- {name: a, user: {token: t}, note: }\n",
+	// An empty key is not a missing one.
+	"\"\": x\n", `{"": "x"}`,
 	// kubectl takes the later of two keys.
 	"users:\n- name: b\n  user: {token: hidden} # kept\nusers:\n- name: c\n  user: {token: t}\n",
 	"users:\n- name: b\n  user: {token: hidden} # kept\nusers: []\ncurrent-context: x\ncurrent-context: z\n",
@@ -179,7 +181,7 @@ func FuzzPut(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before string) {
 		// A file may be refused when it is read. Once both we and client-go have read it, the edit must work.
 		_, _, ourErr := load(before)
-		if _, theirErr := clientcmd.Load([]byte(userfile.Text([]byte(before)))); ourErr != nil || theirErr != nil {
+		if _, theirErr := clientcmd.Load([]byte(userfile.Text(before))); ourErr != nil || theirErr != nil {
 			t.Skip()
 		}
 		after, err := put(before, entryNamed("a"))
@@ -190,6 +192,14 @@ func FuzzPut(f *testing.F) {
 			t.Errorf("%v\n%q\nbecame\n%q", err, before, after)
 		}
 	})
+}
+
+func TestAnEditThatPassesALimitBlamesTheEditedFile(t *testing.T) {
+	const want = "the edited file would not parse: it holds more than the limit"
+	almostFull := `{"a": "` + strings.Repeat(",", 299_995) + `"}`
+	if _, err := put(almostFull, entryNamed("a")); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
 }
 
 func TestRemovingAnItemChangesNothingElse(t *testing.T) {

@@ -95,7 +95,7 @@ func (c chooser) providerVariables() (identity, error) {
 		return c.api.suppliedToken(value, tokenVariable)
 	}
 	for _, variable := range []string{"GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON"} {
-		value := strings.TrimSpace(userfile.Text([]byte(c.api.env.Get(variable))))
+		value := strings.TrimSpace(userfile.Text(c.api.env.Get(variable)))
 		switch {
 		case strings.HasPrefix(value, "{"):
 			return c.api.parseCredentials(value, "JSON in "+variable)

@@ -176,7 +176,7 @@ func (d *Document) Rewrite() (*Document, error) {
 		if err != nil {
 			return nil, err
 		}
-		return Parse(text)
+		return parseEdited(text)
 	}
 	if !d.reflow {
 		if text, ok := d.layout.apply(d.patches); ok {
@@ -193,14 +193,19 @@ func (d *Document) Rewrite() (*Document, error) {
 }
 
 func (d *Document) readBack(text string) (*Document, error) {
-	reread, err := Parse(text)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the edited file would not parse: %w", err)
-	case !sameData(reread.root, d.root):
+	reread, err := parseEdited(text)
+	if err == nil && !sameData(reread.root, d.root) {
 		return nil, errors.New("writing it anew would change one of its other values")
 	}
-	return reread, nil
+	return reread, err
+}
+
+func parseEdited(text string) (*Document, error) {
+	edited, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("the edited file would not parse: %w", err)
+	}
+	return edited, nil
 }
 
 func encodeYAML(node *yaml.Node, compactLists bool) (string, error) {
